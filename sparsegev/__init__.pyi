@@ -1,0 +1,39 @@
+# The public names. __init__.py reads this file, and imports each name at first use.
+from .core.hooks import hookimpl as hookimpl
+from .core.problem import Problem as Problem
+from .core.problem import Samples as Samples
+from .core.solution import Solution as Solution
+from .core.solver import PenalizedSolver as PenalizedSolver
+from .core.solver import Solver as Solver
+from .core.solving import make_solver as make_solver
+from .core.solving import solve as solve
+from .errors import InputError as InputError
+from .errors import NoSignalWarning as NoSignalWarning
+from .errors import PluginError as PluginError
+from .errors import SolverError as SolverError
+from .errors import SparsegevError as SparsegevError
+from .errors import UnsupportedError as UnsupportedError
+from .estimators.cca import SparseCCA as SparseCCA
+from .estimators.lda import SparseLDA as SparseLDA
+from .estimators.pca import SparsePCA as SparsePCA
+from .estimators.save import SparseSAVE as SparseSAVE
+from .estimators.sir import SparseSIR as SparseSIR
+from .fitting import Fit as Fit
+from .fitting import fit_model as fit_model
+from .frontend.data import Data as Data
+from .linalg.arrays import Array as Array
+from .linalg.arrays import Indices as Indices
+from .linalg.dcor import distance_correlation as distance_correlation
+from .linalg.eigen import COLLINEAR as COLLINEAR
+from .linalg.eigen import eigh as eigh
+from .linalg.eigen import whitener as whitener
+from .linalg.operators import Operator as Operator
+from .scenarios import Scenario as Scenario
+from .scenarios import Simulation as Simulation
+from .scenarios import simulate as simulate
+from .settings import Settings as Settings
+from .study.metrics import Outcome as Outcome
+from .study.run import run_study as run_study
+from .tuning.criteria import Criterion as Criterion
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Problems, solutions, the solver contract and the plugin registry."""

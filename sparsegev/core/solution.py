@@ -1,0 +1,108 @@
+"""A solver's answer, normalised and scored in the same way whichever solver found it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from sparsegev.core.problem import Problem
+from sparsegev.errors import SolverError
+from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.linalg.eigen import eigh, whitener
+from sparsegev.linalg.operators import Operator
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A basis B with B' Sigma B = I and B'MB diagonal. Build one with `on_support` or `from_basis`.
+
+    In each direction, the entry with the largest |B_j| sqrt(Sigma_jj) is positive.
+
+    Attributes
+    ----------
+    p : int
+        The number of variables.
+    support : ndarray
+        The sorted indices of the chosen rows.
+    loadings : ndarray
+        Those rows of B. On a path it may have fewer than d columns, which makes the point infeasible.
+    eigenvalues : ndarray
+        The diagonal of B'MB, largest first.
+    converged : bool
+        False if the solver stopped at a limit.
+    upper_bound : float or None
+        A proved bound on the optimum.
+    details : mapping
+        Whatever else the solver reports, as plain data.
+    """
+
+    p: int
+    support: Indices
+    loadings: Array
+    eigenvalues: Array
+    converged: bool = True
+    upper_bound: float | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def on_support(cls, problem: Problem, support: Any, **extra: Any) -> "Solution":
+        """The best basis on these variables. `extra` sets `converged`, `upper_bound` or `details`."""
+        return cls.in_span(problem, np.sort(np.asarray(support, dtype=np.intp)), None, **extra)
+
+    @classmethod
+    def from_basis(cls, problem: Problem, B: Array, **extra: Any) -> "Solution":
+        """The best d directions in the span of the p x k matrix B, on its nonzero rows."""
+        B = np.asarray(B, dtype=float).reshape(len(B), -1)
+        if len(B) != problem.p or not np.isfinite(B).all():
+            raise SolverError(f"The solver's basis must be finite and have {problem.p} rows.")
+        support = np.flatnonzero(B.any(axis=1))
+        return cls.in_span(problem, support, B[support], **extra)
+
+    @classmethod
+    def in_span(cls, problem: Problem, support: Indices, span: Array | None, **extra: Any) -> "Solution":
+        """Rayleigh-Ritz in the span of a matrix with these rows on a sorted support (None: any rows)."""
+        M, Sigma = problem.M, problem.Sigma
+        if span is None:
+            T = whitener(Sigma.block(support))
+        else:
+            T = span @ whitener(_quadratic(Sigma, support, span))
+        if not T.size:
+            return cls(problem.p, support, T, np.zeros(0), **extra)
+        if M.factor is not None:
+            vectors, singular, _, _ = lapack.dgesvd(T.T @ M.factor[support], full_matrices=0)
+            values = singular**2
+        else:
+            values, vectors = eigh(_quadratic(M, support, T))
+        B = T @ vectors[:, : problem.d]
+        size = B * B * Sigma.diagonal()[support, None]
+        first_largest = (size >= (1 - 1e-9) * size.max(axis=0)).argmax(axis=0)
+        B *= np.sign(B[first_largest].diagonal())
+        return cls(problem.p, support, B, values[: problem.d], **extra)
+
+    @property
+    def d(self) -> int:
+        """The number of directions."""
+        return len(self.eigenvalues)
+
+    @property
+    def objective(self) -> float:
+        """Tr(B'MB)."""
+        return float(self.eigenvalues.sum())
+
+    @property
+    def basis(self) -> Array:
+        """The p x d matrix B."""
+        B = np.zeros((self.p, self.d))
+        B[self.support] = self.loadings
+        return B
+
+
+def _quadratic(A: Operator, support: Indices, rows: Array) -> Array:
+    """B'AB for the B that has these rows on the support. A wide support goes through a product instead."""
+    if len(support) <= max(128, 8 * rows.shape[1]):
+        return rows.T @ A.block(support) @ rows
+    B = np.zeros((A.size, rows.shape[1]))
+    B[support] = rows
+    return B.T @ (A @ B)

@@ -1,0 +1,134 @@
+"""The contract between the core and a solver."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from sparsegev.core.problem import Problem
+from sparsegev.core.solution import Solution
+from sparsegev.errors import InputError, SolverError, UnsupportedError
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A solver that is given s. Subclass it as a frozen dataclass, whose fields are its YAML options.
+
+    Write `solve`. Write `path` too if warm starts along s help.
+
+    Attributes
+    ----------
+    needs_samples : bool
+        It reads `problem.samples`, which SIR and LDA provide.
+    needs_factor : bool
+        It reads `problem.M.factor`.
+    supports_groups, supports_always_include : bool
+        It honours these fields of the problem.
+    max_d, max_p : int or None
+        Its limits.
+    chooses_d : bool
+        With d automatic, it is given the largest d, and returns as many directions as it finds.
+    stops_early : bool
+        Its grid runs from small models to large, so the tuner may stop once the score has turned.
+    version : str
+        Raise it when results change: studies then run the solver again.
+    """
+
+    needs_samples: ClassVar[bool] = False
+    needs_factor: ClassVar[bool] = False
+    supports_groups: ClassVar[bool] = False
+    supports_always_include: ClassVar[bool] = False
+    max_d: ClassVar[int | None] = None
+    max_p: ClassVar[int | None] = None
+    chooses_d: ClassVar[bool] = False
+    stops_early: ClassVar[bool] = True
+    version: ClassVar[str] = "1"
+
+    def solve(self, problem: Problem) -> Solution:
+        """The best solution with at most `problem.s` rows."""
+        raise NotImplementedError(f"{type(self).__name__} must define solve().")
+
+    def grid(self, problem: Problem) -> Sequence[Any]:
+        """The values to tune over, from the smallest model to the largest. It sees all the data."""
+        limit = problem.n_units if problem.samples is None else min(problem.n_units, problem.samples.n // 2)
+        return range(problem.min_s, max(limit, problem.min_s) + 1)
+
+    def path(self, problem: Problem, grid: Sequence[Any]) -> Iterator[Solution]:
+        """Yield one solution for each value of the grid. The problem may be a fold with fewer variables."""
+        for s in grid:
+            yield self.solve(replace(problem, s=max(min(s, problem.n_units), problem.min_s)))
+
+    def refine(self, problem: Problem, solution: Solution) -> Solution:
+        """Finish the point of the path that the tuner chose, with work too slow for every point."""
+        return solution
+
+    def check(self, problem: Problem) -> None:
+        """Raise `UnsupportedError` if the solver cannot honour the problem."""
+        refusals = {
+            "needs samples and a response, and this problem has only matrices": (
+                self.needs_samples and problem.samples is None
+            ),
+            "needs an M of low rank, as in SIR and LDA": self.needs_factor and problem.M.factor is None,
+            "does not support groups": problem.groups is not None and not self.supports_groups,
+            "does not support always_include": len(problem.always_include)
+            and not self.supports_always_include,
+            f"is limited to d = {self.max_d}, and d = {problem.d}": self.max_d and problem.d > self.max_d,
+            f"is limited to p = {self.max_p}, and p = {problem.p}: screen the variables first (screen=)": (
+                self.max_p and problem.p > self.max_p
+            ),
+        }
+        for reason, applies in refusals.items():
+            if applies:
+                raise UnsupportedError(
+                    f"The solver {type(self).__name__} {reason}. The solver 'splicing' can."
+                )
+
+
+@dataclass(frozen=True)
+class PenalizedSolver(Solver):
+    """A solver whose sparsity comes from a penalty. Write `penalties` and `path`.
+
+    Attributes
+    ----------
+    penalty : float or None
+        A fixed penalty. None tunes it or, given s, takes the best point of the path with at most s rows.
+    """
+
+    penalty: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.penalty is not None and not 0 <= self.penalty < float("inf"):
+            raise InputError(f"penalty must be zero or more, not {self.penalty}.")
+
+    def penalties(self, problem: Problem) -> Sequence[Any]:
+        """The penalties to try, from the strongest to the weakest."""
+        raise NotImplementedError(f"{type(self).__name__} must define penalties().")
+
+    def grid(self, problem: Problem) -> Sequence[Any]:
+        return self.penalties(problem) if self.penalty is None else [self.penalty]
+
+    def path(self, problem: Problem, grid: Sequence[Any]) -> Iterator[Solution]:
+        raise NotImplementedError(f"{type(self).__name__} must define path().")
+
+    def solve(self, problem: Problem) -> Solution:
+        """The best point of the path that has d directions and at most s rows."""
+        s, fewest, best = problem.s or problem.n_units, None, None
+        for solution in self.path(problem, self.grid(problem)):
+            if solution.d < problem.d:
+                continue
+            size = len(problem.units_of(solution.support))
+            fewest = min(size, fewest or size)
+            if size <= s and (best is None or solution.objective > best.objective):
+                best = solution
+            if self.stops_early and size > 2 * s + 5:
+                break
+        if best is None:
+            hint = (
+                f"Its sparsest has {fewest}: raise s, or leave it out."
+                if fewest
+                else "Lower the penalty or d."
+            )
+            raise SolverError(
+                f"The solver {type(self).__name__} has no solution with {problem.d} directions "
+                f"and at most {s} variables. {hint}"
+            )
+        return best
