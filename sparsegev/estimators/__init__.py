@@ -1,0 +1,1 @@
+"""scikit-learn estimators. Each is a thin layer over `fit_model`."""

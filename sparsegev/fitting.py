@@ -1,0 +1,131 @@
+"""From samples and settings to a fitted model. The estimators, the command line and studies all come here."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sparsegev.core.checks import whole_number
+from sparsegev.core.solution import Solution
+from sparsegev.core.solving import make_solver
+from sparsegev.errors import InputError
+from sparsegev.frontend import make_design
+from sparsegev.frontend.data import Data
+from sparsegev.frontend.design import Design
+from sparsegev.frontend.response import Response
+from sparsegev.linalg.arrays import Array, Indices, Matrix, take_columns
+from sparsegev.linalg.standardized import require_finite
+from sparsegev.settings import Settings
+from sparsegev.tuning.curves import Tuning
+from sparsegev.tuning.tuner import Tuner
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted model. It holds no predictors. Indices count the columns of X.
+
+    Attributes
+    ----------
+    settings : Settings
+        As given, but for how the response was read, which is pinned.
+    solution : Solution
+        In standardised units, over the variables that the solver saw.
+    p : int
+        The number of columns of X.
+    variables : ndarray
+        The columns that the solver saw.
+    mean, scale : ndarray
+        Those of the chosen columns.
+    response : Response or None
+    tuning : Tuning
+    signal : bool or None
+        False if the data show no more than chance would; None if the method has no such test.
+    constant : ndarray
+        The constant columns.
+    twins : dict
+        For each column that copies another, the column that stood for it.
+    """
+
+    settings: Settings
+    solution: Solution
+    p: int
+    variables: Indices
+    mean: Array
+    scale: Array
+    response: Response | None
+    tuning: Tuning
+    signal: bool | None
+    constant: Indices
+    twins: dict[int, int]
+
+    @property
+    def support(self) -> Indices:
+        """The chosen columns, sorted."""
+        return self.variables[self.solution.support]
+
+    @property
+    def loadings(self) -> Array:
+        """The s x d loadings of the chosen columns, in the units of X."""
+        return self.solution.loadings / self.scale[:, None]
+
+    @property
+    def components(self) -> Array:
+        """The d x p directions, in the units of X."""
+        components = np.zeros((self.solution.d, self.p))
+        components[:, self.support] = self.loadings.T
+        return components
+
+    def transform(self, X: Matrix) -> Array:
+        """The n x d coordinates of samples along the directions. Only the chosen columns are read."""
+        values = take_columns(X, self.support)
+        if not np.isfinite(values).all():
+            require_finite(X, self.support)
+        return (values - self.mean) @ self.loadings
+
+
+def fit_model(data: Data, settings: Settings | None = None, **changes: Any) -> Fit:
+    """Fit a model, choosing whatever the settings leave automatic. Keywords change single settings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparsegev import Data, fit_model
+    >>> X = np.random.default_rng(0).standard_normal((300, 50))
+    >>> fit_model(Data.of(X, np.exp(X[:, 3] + X[:, 7]))).support.tolist()
+    [3, 7]
+    """
+    settings = replace(settings or Settings(), **changes) if changes else settings or Settings()
+    solver = make_solver(settings.solver, settings.solver_options)
+    if data.n < 3:
+        raise InputError(f"A fit needs at least 3 samples, and X has {data.n} sample{'s' * (data.n != 1)}.")
+    design = make_design(data, settings)
+    d, s = (None if size == "auto" else size for size in (settings.n_components, settings.sparsity))
+    _require_attainable(design, d, s)
+    solution, tuning = Tuner(design).run(solver, d, s)
+    columns, Z = design.columns, design.columns.Z
+    return Fit(
+        settings=design.settings,
+        solution=solution,
+        p=data.p,
+        variables=Z.origin,
+        mean=Z.mean[solution.support],
+        scale=Z.scale[solution.support],
+        response=design.response,
+        tuning=tuning,
+        signal=design.has_signal(solution),
+        constant=columns.constant,
+        twins=columns.twins,
+    )
+
+
+def _require_attainable(design: Design, d: int | None, s: int | None) -> None:
+    """Refuse a d or an s that these data cannot give, and state the range that they can."""
+    problem, response, Z = design.problem, design.response, design.columns.Z
+    if d is not None:
+        limits = f"the rank of M; y is {response.describe()}" if response else "the rank of M"
+        whole_number("n_components (d)", d, 1, design.max_d, f"{limits}; {problem.p} usable variables")
+    if s is not None and problem.groups is None:
+        low = max(d or 1, len(problem.always_include))
+        if not low <= s <= design.max_s(s):
+            why = f"at least d and always_include, at most the rank of the {Z.shape[1]} usable columns of X"
+            whole_number("sparsity (s)", s, low, design.max_s(problem.p), why)

@@ -1,0 +1,128 @@
+"""Decide which columns a solver sees: no constants, one of each set of copies, the best by screening."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sparsegev.core.checks import as_groups, as_indices
+from sparsegev.errors import InputError, listing
+from sparsegev.frontend.data import Data
+from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks
+from sparsegev.linalg.eigen import COLLINEAR
+from sparsegev.linalg.standardized import Standardized, standardize
+from sparsegev.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The variables of a problem, and the columns of X that were set aside.
+
+    Attributes
+    ----------
+    Z : Standardized
+        The variables; `Z.origin` holds their places in X.
+    covariances : ndarray
+        Z'V / n, for the V given to `choose_columns`.
+    groups, forced : ndarray
+        `groups` and `always_include`, in terms of the variables.
+    constant : ndarray
+        The constant columns of X.
+    twins : dict
+        For each column of X that copies another up to its units, the column that stands for it.
+    """
+
+    Z: Standardized
+    covariances: Array
+    groups: Indices | None
+    forced: Indices
+    constant: Indices
+    twins: dict[int, int]
+
+
+def choose_columns(
+    data: Data,
+    settings: Settings,
+    V: Array,
+    relevance: Callable[[Standardized], Array],
+    *,
+    strict: bool = True,
+) -> Columns:
+    """Standardise X and take its covariances with the centred n x k array V, in one pass.
+
+    `relevance` scores variables for screening. Unless `strict`, as in a fold, a forced column may be constant.
+    """
+    groups = as_groups(settings.groups, data.p)
+    forced = as_indices("always_include", settings.always_include, data.p, data.names)
+    Z, covariances = standardize(data.X, np.column_stack([V, _probe(data.n)]), data.names)
+    is_forced, varies = np.zeros((2, data.p), dtype=bool)
+    is_forced[forced], varies[Z.origin] = True, True
+    if not varies.any():
+        raise InputError(f"Every column of X is constant in these {data.n} samples.")
+    if strict and len(lost := forced[~varies[forced]]):
+        raise InputError(f"always_include has constant columns: {listing(map(data.name, lost))}.")
+
+    # Copies in different groups, or in different tables, are different choices.
+    family = np.zeros(data.p, dtype=np.intp) if groups is None else 2 * groups
+    if data.split is not None:
+        family[data.split :] += 1
+    is_forced = is_forced[Z.origin]
+    copies, originals = _copies(Z, covariances, family[Z.origin], is_forced)
+    if strict and len(clash := np.flatnonzero(is_forced[copies])):
+        pair = Z.origin[[originals[clash[0]], copies[clash[0]]]]
+        raise InputError(f"always_include has columns that copy each other: {listing(map(data.name, pair))}.")
+    twins = dict(zip(Z.origin[copies].tolist(), Z.origin[originals].tolist(), strict=True))
+
+    keep = np.ones(Z.shape[1], dtype=bool)
+    keep[copies] = False
+    if settings.screen is not None and settings.screen < keep.sum():
+        scores = np.where(keep, np.where(is_forced, np.inf, relevance(Z)), -np.inf)
+        best = np.argsort(-scores, kind="stable")[: max(settings.screen, is_forced.sum())]
+        unit = Z.origin if groups is None else groups[Z.origin]
+        keep &= np.isin(unit, unit[best])
+    if not keep.all():
+        Z, covariances, is_forced = Z.subset(np.flatnonzero(keep)), covariances[keep], is_forced[keep]
+    if groups is not None:
+        groups = np.unique(groups[Z.origin], return_inverse=True)[1]
+    covariances = np.ascontiguousarray(covariances[:, :-1])
+    return Columns(Z, covariances, groups, np.flatnonzero(is_forced), np.flatnonzero(~varies), twins)
+
+
+@lru_cache(maxsize=4)
+def _probe(n: int) -> Array:
+    """A fixed random vector: columns that have the same covariance with it are likely to be copies."""
+    probe = np.random.default_rng(20_270_102).standard_normal(n)
+    return probe - probe.mean()
+
+
+def _copies(Z: Standardized, covariances: Array, family: Indices, forced: Array) -> tuple[Indices, Indices]:
+    """The variables that equal another of their family up to sign, and for each the one that is kept."""
+    # Copies agree in the size of every covariance, so runs of near-equal keys hold all the candidates.
+    tolerance = 4 * np.sqrt(COLLINEAR / Z.shape[0])
+    suspects, run = np.arange(Z.shape[1]), family
+    for key in covariances.T[::-1][:3]:
+        size = np.abs(key[suspects]) + 4 * run
+        order = size.argsort()
+        linked = np.diff(size[order]) < tolerance
+        crowded = np.concatenate([linked, [False]]) | np.concatenate([[False], linked])
+        suspects, run = suspects[order][crowded], np.concatenate([[0], (~linked).cumsum()])[crowded]
+        if not len(suspects):
+            return suspects, suspects
+
+    order = np.lexsort((suspects, ~forced[suspects], run))
+    suspects, run = suspects[order], run[order]
+    copies, originals = [suspects[:0]], [suspects[:0]]
+    while len(suspects):
+        # Compare each suspect with the first of its run; those that differ stay for the next round.
+        first = suspects[np.searchsorted(run, run)]
+        others = first != suspects
+        suspects, run, first = suspects[others], run[others], first[others]
+        same = np.zeros(len(suspects), dtype=bool)
+        for part in chunks(len(suspects), CHUNK // Z.shape[0]):
+            correlation = np.einsum("ij,ij->j", Z.take(suspects[part]), Z.take(first[part])) / Z.shape[0]
+            same[part] = 1 - correlation**2 < COLLINEAR
+        copies.append(suspects[same])
+        originals.append(first[same])
+        suspects, run = suspects[~same], run[~same]
+    return np.concatenate(copies), np.concatenate(originals)

@@ -1,0 +1,85 @@
+"""What every front end provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from sparsegev.core.problem import Problem
+from sparsegev.core.solution import Solution
+from sparsegev.frontend.columns import Columns
+from sparsegev.frontend.data import Data
+from sparsegev.frontend.response import Response
+from sparsegev.linalg.arrays import Array, Indices, take_columns
+from sparsegev.settings import Settings
+
+
+class Design(ABC):
+    """A problem posed on one set of training samples.
+
+    Attributes
+    ----------
+    data : Data
+    settings : Settings
+        With anything that must not vary between folds pinned.
+    columns : Columns
+    problem : Problem
+        With the largest d worth considering, and no s.
+    response : Response or None
+    """
+
+    columns: Columns
+    problem: Problem
+    response: Response | None = None
+
+    def __init__(self, data: Data, settings: Settings, *, strict: bool = True) -> None:
+        self.data, self.settings = data, settings
+        self.pose(strict)
+
+    @abstractmethod
+    def pose(self, strict: bool) -> None:
+        """Set `columns` and `problem`. `strict` is False inside a fold."""
+
+    @abstractmethod
+    def validator(self, held_out: Data) -> Callable[[Solution], Array]:
+        """A function that gives the held-out loss of a solution's first 1, 2, ..., d directions.
+
+        The loss of having no direction is zero, so a useful solution has a negative loss.
+        """
+
+    def default_tuning(self) -> str:
+        """The criterion that chooses s when the user names none."""
+        return "cv"
+
+    def shrinkages(self) -> tuple[float, ...]:
+        """The values of tau to choose from by cross-validation."""
+        return (0.0,)
+
+    def has_signal(self, solution: Solution) -> bool | None:
+        """Whether the training samples alone show more than chance would; None if there is no such test."""
+        return None
+
+    @property
+    def max_d(self) -> int:
+        """The largest d that a user may ask for."""
+        return self.problem.d
+
+    def max_s(self, enough: int) -> int:
+        """The largest s that a user may ask for, or any number from `enough` up if it is that large."""
+        return self.columns.Z.rank(enough)
+
+    def on_rows(self, rows: Indices) -> "Design":
+        """The same design, built afresh from these samples alone."""
+        return type(self)(self.data.take(rows), self.settings, strict=False)
+
+    def scores(self, solution: Solution, data: Data) -> Array:
+        """The coordinates of any samples along a solution's directions."""
+        Z, support = self.columns.Z, solution.support
+        centred = take_columns(data.X, Z.origin[support]) - Z.mean[support]
+        return centred @ (solution.loadings / Z.scale[support, None])
+
+    @property
+    def scarce(self) -> bool:
+        """Whether samples are too few, for this many variables, to trust large-sample theory."""
+        n, p = self.data.n, self.data.p
+        return bool(n < 2 * p and n < 40 * np.log(p))

@@ -1,0 +1,1 @@
+"""Choose s, d and the shrinkage, in the same way for every solver."""

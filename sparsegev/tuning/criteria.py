@@ -1,0 +1,89 @@
+"""The losses by which the tuner compares solutions."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from sparsegev.core.solution import Solution
+from sparsegev.errors import UnsupportedError
+from sparsegev.frontend.data import Data
+from sparsegev.frontend.design import Design
+from sparsegev.frontend.sir import SIRDesign
+from sparsegev.linalg.arrays import Array
+from sparsegev.linalg.dcor import distance_correlation
+
+
+class Criterion:
+    """A loss to minimise along a solver's path. Subclass it, and write `loss`.
+
+    Attributes
+    ----------
+    cross_validated : bool
+        If true, the tuner makes one instance a fold and averages them. If false, it makes one, on all the data.
+    design : Design
+        The training samples and their problem. `design.scores(solution, data)` projects any samples.
+    data : Data
+        The held-out samples, or the training samples when there are no folds.
+    """
+
+    cross_validated: ClassVar[bool] = True
+
+    def __init__(self, design: Design, data: Data) -> None:
+        self.design, self.data = design, data
+
+    def loss(self, solution: Solution) -> float:
+        """How bad the solution is."""
+        raise NotImplementedError(f"{type(self).__name__} must define loss().")
+
+    def has_turned(self, losses: list[float]) -> bool:
+        """Whether the path can stop, given its mean losses so far."""
+        best = int(np.argmin(losses))
+        return len(losses) - 1 - best >= 10 + best // 3
+
+
+class NestedCriterion(Criterion):
+    """A criterion that scores the first 1, 2, ..., d directions on one scale, and so can choose d."""
+
+    losses: Callable[[Solution], Array]
+
+    def loss(self, solution: Solution) -> float:
+        return float(self.losses(solution)[-1]) if solution.d else 0.0
+
+
+class PenalizedLikelihood(NestedCriterion):
+    """-n sum log(1 - lambda_k), with a price on each variable and direction. It needs no folds."""
+
+    cross_validated = False
+
+    def __init__(self, design: Design, data: Data) -> None:
+        super().__init__(design, data)
+        if not isinstance(design, SIRDesign):
+            raise UnsupportedError("tuning='criterion' is for SIR and LDA. Use tuning='cv'.")
+        self.losses = design.information()
+
+    def has_turned(self, losses: list[float]) -> bool:
+        best = losses.index(min(losses))
+        return len(losses) - 1 - best >= 3 and losses[-1] - losses[best] > 20
+
+
+class HeldOutError(NestedCriterion):
+    """The front end's own held-out loss: for SIR, the squared error in predicting the functions of y."""
+
+    def __init__(self, design: Design, data: Data) -> None:
+        super().__init__(design, data)
+        self.losses = design.validator(data)
+
+
+class DistanceCorrelation(Criterion):
+    """Minus the held-out distance correlation of y and XB, as in Tang et al."""
+
+    def loss(self, solution: Solution) -> float:
+        response, y = self.design.response, self.data.y
+        if response is None or y is None:
+            raise UnsupportedError("tuning='dcor' needs a response. Use tuning='cv'.")
+        if not solution.d:
+            return 0.0
+        scores = self.design.scores(solution, self.data)
+        y = y if response.categorical else y.astype(float)
+        return -distance_correlation(scores, y, categorical=response.categorical)

@@ -1,0 +1,66 @@
+"""Shuffled, seeded, stratified splits."""
+
+import numpy as np
+
+from sparsegev.errors import InputError
+from sparsegev.frontend.design import Design
+from sparsegev.linalg.arrays import Array, Indices
+
+Split = tuple[Indices, Indices]
+
+
+def stratified_folds(
+    order: Indices, strata: Array | None, k: int, batches: Array | None = None
+) -> list[Split]:
+    """At most k (training, held-out) pairs of rows, from a shuffled order of the rows.
+
+    Each fold gets an even share of each stratum, as far as keeping every batch whole allows.
+    """
+    n = len(order)
+    labels = np.zeros(n, dtype=np.intp) if strata is None else _by_first_appearance(strata, order)
+    fold = np.empty(n, dtype=np.intp)
+    if batches is None:
+        fold[order[labels[order].argsort(kind="stable")]] = np.arange(n) % k
+    else:
+        batch = _by_first_appearance(batches, order)
+        if batch.max() == 0:
+            raise InputError("All the samples are in one batch, so no batch can be held out.")
+        counts = np.zeros((batch.max() + 1, labels.max() + 1))
+        np.add.at(counts, (batch, labels), 1)
+        shares = counts / counts.sum(axis=0)
+        filled, home = np.zeros((k, shares.shape[1])), np.empty(len(shares), dtype=np.intp)
+        for b in np.argsort(-counts.sum(axis=1), kind="stable"):
+            home[b] = np.lexsort((filled.sum(axis=1), filled @ shares[b]))[0]
+            filled[home[b]] += shares[b]
+        fold = home[batch]
+    return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
+
+
+def design_folds(design: Design, k: int, seed: int | np.random.Generator | None) -> list[Split]:
+    """Folds that do not depend on the order of the rows or columns, on units, or on the sign or coding of y."""
+    data, response = design.data, design.response
+    norms = design.columns.Z.row_norms()
+    order = norms.argsort(kind="stable")[np.random.default_rng(seed).permutation(data.n)]
+    strata = data.y if response else None
+    if response and not response.categorical:
+        y = np.asarray(data.y, dtype=float)
+        y = y if (y - y.mean()) @ norms >= 0 else -y
+        strata = np.empty(data.n, dtype=np.intp)
+        strata[order[y[order].argsort(kind="stable")]] = np.arange(data.n) // (k * max(data.n // (50 * k), 1))
+    folds = stratified_folds(order, strata, k, data.batches)
+    if data.y is not None and response:
+        usable = [(train, test) for train, test in folds if len(np.unique(data.y[train])) > 1]
+        if len(usable) < 2:
+            rare = response.counts.argmin()
+            raise InputError(
+                f"Cross-validation needs more samples: y = {response.levels[rare]} has {response.counts[rare]}"
+                f"{'' if data.batches is None else ', in too few batches'}. Use tuning='criterion'."
+            )
+        return usable
+    return folds
+
+
+def _by_first_appearance(labels: Array, order: Indices) -> Indices:
+    """Number the labels from 0, as they first appear in this order of the rows."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    return np.unique(codes[order], return_index=True)[1].argsort().argsort()[codes]
