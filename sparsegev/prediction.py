@@ -1,0 +1,200 @@
+"""Predict y from the scores XB, and measure predictions on held-out samples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sparsegev.linalg.arrays import Array
+from sparsegev.linalg.eigen import whitener
+
+MAX_CENTRES = 64
+WIDTHS = (4.0, 2.0, 1.0)  # of the link's bumps, in standard deviations of the scores
+PENALTIES = np.logspace(2, -5, 15)
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """Linear discriminant analysis on the scores: the log odds are scores @ weights + intercepts.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The k labels, sorted.
+    weights, intercepts : ndarray
+        Of shapes (d, k) and (k,).
+    """
+
+    classes: Array
+    weights: Array
+    intercepts: Array
+
+    @classmethod
+    def fit(cls, scores: Array, y: Array) -> "Classifier":
+        classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        means = np.array([scores[codes == k].mean(axis=0) for k in range(len(classes))])
+        within, total = scores - means[codes], scores - scores.mean(axis=0)
+        # One sample's worth of the total covariance keeps the odds finite when the classes are separated.
+        T = whitener((within.T @ within + total.T @ total / len(y)) / (len(y) - len(classes) + 1))
+        weights = T @ (means @ T).T
+        return cls(classes, weights, np.log(counts / len(y)) - np.vecdot(means, weights.T) / 2)
+
+    def predict_proba(self, scores: Array) -> Array:
+        """The n x k probabilities of the classes."""
+        log_odds = scores @ self.weights + self.intercepts
+        odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def predict(self, scores: Array) -> Array:
+        """The most probable class of each sample."""
+        return self.classes[self.predict_proba(scores).argmax(axis=1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """E[y | scores] as a plane plus Gaussian bumps, which fade away from the training samples.
+
+    Attributes
+    ----------
+    low, high : ndarray
+        Scores are clipped to this box, the training range doubled, so that predictions are bounded.
+    intercept : float
+    slopes : ndarray
+    centres, heights : ndarray
+        Of the bumps. There are none unless they clearly beat the plane in leave-one-out error.
+    widths : ndarray
+        The bumps' width along each direction.
+    """
+
+    low: Array
+    high: Array
+    intercept: float
+    slopes: Array
+    centres: Array
+    heights: Array
+    widths: Array
+
+    @classmethod
+    def fit(cls, scores: Array, y: Array) -> "Link":
+        spread = np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1)
+        plane = np.column_stack([np.ones(len(y)), scores])
+        centres = scores[_spread_out(scores / spread, MAX_CENTRES)]
+        errors, heights, widths = _best_bumps(plane, y, scores, centres, spread)
+        gain = errors[0] - errors[1]
+        if gain.mean() <= gain.std() / np.sqrt(len(y)):
+            centres, heights = centres[:0], heights[:0]
+        coefficients = np.linalg.lstsq(plane, y - _bumps(scores, centres, widths) @ heights)[0]
+        margin = np.ptp(scores, axis=0) / 2
+        low, high = scores.min(axis=0) - margin, scores.max(axis=0) + margin
+        return cls(low, high, float(coefficients[0]), coefficients[1:], centres, heights, widths)
+
+    def predict(self, scores: Array) -> Array:
+        """The expected y of each sample."""
+        scores = np.clip(scores, self.low, self.high)
+        return (
+            self.intercept + scores @ self.slopes + _bumps(scores, self.centres, self.widths) @ self.heights
+        )
+
+
+Predictor = Classifier | Link
+
+
+def fit_predictor(scores: Array, y: Array, categorical: bool) -> Predictor:
+    """Learn to predict y from n x d scores: a `Classifier` for classes, or else a `Link`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> scores = np.linspace(-2, 2, 50)[:, None]
+    >>> link = fit_predictor(scores, scores[:, 0] ** 2, categorical=False)
+    >>> link.predict(np.array([[-1.0], [1.5]])).round(2).tolist()
+    [1.0, 2.25]
+    """
+    return Classifier.fit(scores, y) if categorical else Link.fit(scores, np.asarray(y, dtype=float))
+
+
+def _bumps(scores: Array, centres: Array, widths: Array) -> Array:
+    """The Gaussian kernel between samples and centres."""
+    a, b = scores / widths, centres.reshape(-1, len(widths)) / widths
+    return np.exp(a @ b.T - np.vecdot(a, a)[:, None] / 2 - np.vecdot(b, b) / 2)
+
+
+def _spread_out(points: Array, count: int) -> list[int]:
+    """Up to `count` distinct points, each the farthest from those before it."""
+    chosen: list[int] = []
+    distance = ((points - points.mean(axis=0)) ** 2).sum(axis=1) + 1e9
+    while len(chosen) < count and distance.max() > 0:
+        chosen.append(int(distance.argmax()))
+        distance = np.minimum(distance, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+    return chosen
+
+
+def _best_bumps(
+    plane: Array, y: Array, scores: Array, centres: Array, spread: Array
+) -> tuple[Any, Array, Array]:
+    """Kernel ridge regression beside a free plane, with the width and penalty of least leave-one-out error.
+
+    Returns the squared leave-one-out errors (of the plane alone, and with bumps), the heights and the widths.
+    """
+    Q = plane @ whitener(plane.T @ plane)
+    residual, slack = y - Q @ (Q.T @ y), 1 - np.vecdot(Q, Q)
+    candidates = []
+    for widths in np.outer(WIDTHS, spread * np.sqrt(len(spread) / 2)):
+        T = whitener(_bumps(centres, centres, widths) + 1e-6 * np.eye(len(centres)))
+        features = _bumps(scores, centres, widths) @ T
+        features -= Q @ (Q.T @ features)
+        values, V = np.linalg.eigh(features.T @ features)
+        features = features @ V
+        inverse = 1 / (values[:, None] + PENALTIES)
+        coefficients = inverse * (features.T @ residual)[:, None]
+        # Leaving sample i out divides its residual by 1 - H_ii.
+        left_out = np.maximum(slack[:, None] - features**2 @ inverse, 1e-9)
+        errors = ((residual[:, None] - features @ coefficients) / left_out) ** 2
+        k = errors.sum(axis=0).argmin()
+        candidates.append((errors[:, k], T @ V @ coefficients[:, k], widths))
+    errors, heights, widths = min(candidates, key=lambda candidate: candidate[0].sum())
+    return ((residual / np.maximum(slack, 1e-9)) ** 2, errors), heights, widths
+
+
+def accuracy(y: Array, predicted: Array) -> float:
+    """The share of samples put in their own class."""
+    return float(np.mean(y == predicted))
+
+
+def balanced_accuracy(y: Array, predicted: Array) -> float:
+    """The mean accuracy over the classes that y has. Chance gives one over their number."""
+    return float(np.mean([np.mean(predicted[y == label] == label) for label in np.unique(y)]))
+
+
+def auc(y: Array, probabilities: Array, classes: Array) -> float:
+    """The area under the ROC curve, averaged over each class against the rest. NaN if y has one class."""
+    areas = []
+    for label, column in zip(classes, probabilities.T, strict=True):
+        inside, outside = column[y == label], np.sort(column[y != label])
+        if len(inside) and len(outside):
+            below = np.searchsorted(outside, inside, "left") + np.searchsorted(outside, inside, "right")
+            areas.append(below.mean() / (2 * len(outside)))
+    return float(np.mean(areas)) if areas else np.nan
+
+
+def r_squared(y: Array, predicted: Array) -> float:
+    """One minus the squared error over the variance of y. NaN if y is constant."""
+    y = np.asarray(y, dtype=float)
+    return float(1 - np.mean((y - predicted) ** 2) / y.var()) if np.ptp(y) else np.nan
+
+
+def class_scores(y: Array, probabilities: Array, classes: Array) -> dict[str, float]:
+    """Accuracy, balanced accuracy and AUC, from the n x k probabilities of these classes."""
+    predicted = classes[probabilities.argmax(axis=1)]
+    return {
+        "accuracy": accuracy(y, predicted),
+        "balanced_accuracy": balanced_accuracy(y, predicted),
+        "auc": auc(y, probabilities, classes),
+    }
+
+
+def held_out_scores(predictor: Predictor, scores: Array, y: Array) -> dict[str, float]:
+    """On samples that the fit never saw: "accuracy", "balanced_accuracy" and "auc", or "r2"."""
+    if isinstance(predictor, Classifier):
+        return class_scores(y, predictor.predict_proba(scores), predictor.classes)
+    return {"r2": r_squared(y, predictor.predict(scores))}
