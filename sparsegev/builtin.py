@@ -14,4 +14,16 @@ def sparsegev_criteria() -> dict[str, str]:
 
 @hookimpl
 def sparsegev_scenarios() -> dict[str, str]:
-    return {f"tang_{model}": f"sparsegev.scenarios:Tang{model.upper()}" for model in "abcd"}
+    classes = {f"tang_{model}": f"Tang{model.upper()}" for model in "abcd"}
+    classes |= {"mohammed": "Mohammed", "spiked": "Spiked"}
+    return {name: f"sparsegev.scenarios:{kind}" for name, kind in classes.items()}
+
+
+@hookimpl
+def sparsegev_metrics() -> dict[str, str]:
+    names = (
+        *("exact_recovery", "active_recovery", "inactive_recovery", "tpr", "fpr", "size", "dimension"),
+        *("max_correlation", "min_correlation", "projection_distance", "loss", "direction_mse"),
+        *("prediction_mse", "dcor", "accuracy", "r2", "objective", "time"),
+    )
+    return {name: f"sparsegev.study.metrics:{name}" for name in names}

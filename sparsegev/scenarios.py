@@ -13,11 +13,25 @@ from sparsegev.linalg.arrays import Array, Indices
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """Samples, and the p x d basis through which y depends on them."""
+    """Samples, and the truth behind them.
+
+    Attributes
+    ----------
+    X, y : ndarray
+        y is None for PCA and CCA.
+    basis : ndarray
+        The true p x d basis, in the units of X.
+    groups : ndarray or None
+        A label for each variable. A solver sees them only if its entry in a study says `groups: true`.
+    split : int or None
+        With two tables side by side, as for CCA, the number of columns of the first.
+    """
 
     X: Array
-    y: Array
+    y: Any
     basis: Array
+    groups: Indices | None = None
+    split: int | None = None
 
     @property
     def support(self) -> Indices:
@@ -26,9 +40,21 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A way to simulate data. Subclass it as a frozen dataclass, whose fields are its YAML settings."""
+    """A way to simulate data. Subclass it as a frozen dataclass, whose fields are its YAML settings.
+
+    Studies get held-out samples from a second draw with another n, and only if it has the same basis.
+
+    Attributes
+    ----------
+    method : str
+        The front end that a study uses unless told otherwise.
+    version : str
+        Raise it when the draws change: studies then run them again.
+    """
 
     n: int = 1000
+    method: ClassVar[str] = "sir"
+    version: ClassVar[str] = "1"
 
     def draw(self, rng: np.random.Generator) -> Simulation:
         """Draw n samples, taking all randomness from `rng`."""
@@ -105,6 +131,71 @@ class TangD(Tang):
 
     def link(self, index: Array, epsilon: Array) -> Array:
         return np.exp(index[0]) + epsilon
+
+
+@dataclass(frozen=True)
+class Mohammed(Scenario):
+    """The design of Mohammed et al.: y = b'x + epsilon, with b = (0.2, 1.3, 0.2, ...) on the first s variables.
+
+    The first 18 variables share a factor, with three strengths that `r` sets: those blocks are the groups.
+    Variables 1 to 5 are sines of normal ones, and 6 to 12 exponentials.
+    """
+
+    n: int = 100
+    p: int = 1000
+    r: float = 0.5
+    s: int = 10
+    noise: float = 1.0
+
+    def __post_init__(self) -> None:
+        whole_number("n", self.n, 3)
+        whole_number("p", self.p, 18, why="18 variables are correlated")
+        whole_number("s", self.s, 1, self.p)
+        if not (0 <= self.r < 1 and self.noise >= 0):
+            raise InputError(f"r must be in [0, 1) and noise at least 0, not {self.r} and {self.noise}.")
+
+    def draw(self, rng: np.random.Generator) -> Simulation:
+        blocks = np.repeat([0, 1, 2], [7, 5, 6])
+        a = np.sqrt(self.r / (1 - self.r)) ** (2 ** blocks[:, None])
+        columns = rng.standard_normal((self.p, self.n))
+        columns[:18] = (columns[:18] + a * rng.standard_normal(self.n)) / np.sqrt(1 + a**2)
+        columns[:5], columns[5:12] = np.sin(columns[:5]), np.exp(columns[5:12])
+        basis = np.zeros((self.p, 1))
+        basis[: self.s, 0] = np.resize([0.2, 1.3], self.s)
+        y = basis[: self.s, 0] @ columns[: self.s] + self.noise * rng.standard_normal(self.n)
+        return Simulation(columns.T, y, basis, groups=np.concatenate([blocks, np.arange(3, self.p - 15)]))
+
+
+@dataclass(frozen=True)
+class Spiked(Scenario):
+    """For PCA: Gaussian X with covariance I + B diag(spike / k) B', k = 1, ..., d, and no y.
+
+    The columns of B are the first d cosine waves on the first s variables, so they are orthonormal.
+    """
+
+    n: int = 200
+    p: int = 500
+    s: int = 10
+    d: int = 1
+    spike: float = 5.0
+    method = "pca"
+
+    def __post_init__(self) -> None:
+        whole_number("n", self.n, 3)
+        whole_number("p", self.p, 1)
+        whole_number("s", self.s, 1, self.p)
+        whole_number("d", self.d, 1, self.s)
+        if not self.spike > 0:
+            raise InputError(f"spike must be above 0, not {self.spike}.")
+
+    def draw(self, rng: np.random.Generator) -> Simulation:
+        waves = np.cos(np.outer(np.arange(self.s) + 0.5, np.arange(self.d)) * np.pi / self.s)
+        basis = np.zeros((self.p, self.d))
+        basis[: self.s] = waves / np.linalg.norm(waves, axis=0)
+        factors = rng.standard_normal((self.n, self.d)) * np.sqrt(self.spike / np.arange(1, self.d + 1))
+        X = rng.standard_normal((self.n, self.p))
+        X[:, : self.s] += factors @ basis[: self.s].T
+        return Simulation(X, None, basis)
 
 
 def simulate(scenario: str, *, seed: int | None = 0, **settings: Any) -> Simulation:

@@ -1,0 +1,1 @@
+"""Comparative benchmarks: config -> plan -> tasks -> workers -> store -> table."""
