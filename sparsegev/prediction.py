@@ -9,8 +9,8 @@ from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.eigen import whitener
 
 MAX_CENTRES = 64
-WIDTHS = (4.0, 2.0, 1.0)  # of the link's bumps, in standard deviations of the scores
-PENALTIES = np.logspace(2, -5, 15)
+BUMPS = {4.0: -4, 2.0: -2, 1.0: -2}
+"""Widths to try, in standard deviations of the scores, each with log10 of the least penalty that keeps it tame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Link:
     Attributes
     ----------
     low, high : ndarray
-        Scores are clipped to this box, the training range doubled, so that predictions are bounded.
+        Scores are clipped to this box, half as wide again as the training range, so that predictions are bounded.
     intercept : float
     slopes : ndarray
     centres, heights : ndarray
@@ -84,7 +84,7 @@ class Link:
         if gain.mean() <= gain.std() / np.sqrt(len(y)):
             centres, heights = centres[:0], heights[:0]
         coefficients = np.linalg.lstsq(plane, y - _bumps(scores, centres, widths) @ heights)[0]
-        margin = np.ptp(scores, axis=0) / 2
+        margin = np.ptp(scores, axis=0) / 4
         low, high = scores.min(axis=0) - margin, scores.max(axis=0) + margin
         return cls(low, high, float(coefficients[0]), coefficients[1:], centres, heights, widths)
 
@@ -139,13 +139,14 @@ def _best_bumps(
     Q = plane @ whitener(plane.T @ plane)
     residual, slack = y - Q @ (Q.T @ y), 1 - np.vecdot(Q, Q)
     candidates = []
-    for widths in np.outer(WIDTHS, spread * np.sqrt(len(spread) / 2)):
+    for width, least in BUMPS.items():
+        widths, penalties = width * spread * np.sqrt(len(spread) / 2), np.logspace(2, least, 12)
         T = whitener(_bumps(centres, centres, widths) + 1e-6 * np.eye(len(centres)))
         features = _bumps(scores, centres, widths) @ T
         features -= Q @ (Q.T @ features)
         values, V = np.linalg.eigh(features.T @ features)
         features = features @ V
-        inverse = 1 / (values[:, None] + PENALTIES)
+        inverse = 1 / (values[:, None] + penalties)
         coefficients = inverse * (features.T @ residual)[:, None]
         # Leaving sample i out divides its residual by 1 - H_ii.
         left_out = np.maximum(slack[:, None] - features**2 @ inverse, 1e-9)
