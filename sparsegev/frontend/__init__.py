@@ -8,6 +8,10 @@ from sparsegev.settings import Settings
 
 DESIGNS = {
     "sir": "sparsegev.frontend.sir:SIRDesign",
+    "lda": "sparsegev.frontend.lda:LDADesign",
+    "pca": "sparsegev.frontend.pca:PCADesign",
+    "cca": "sparsegev.frontend.cca:CCADesign",
+    "save": "sparsegev.frontend.save:SAVEDesign",
 }
 
 

@@ -1,0 +1,83 @@
+"""Sparse principal component analysis."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from sparsegev.estimators.base import SparseEstimator
+
+
+class SparsePCA(SparseEstimator):
+    """Find orthogonal components that share a few variables and explain the most variance.
+
+    X is centred but not scaled, so the answer depends on its units.
+
+    Parameters
+    ----------
+    n_components : int or "auto"
+        The number of components, d. "auto" takes those that stand out from the noise, from 1 to 5.
+    sparsity : int or "auto"
+        The number of variables (or of groups), s. "auto" takes those that add more than noise would, up to 100.
+    tuning : {"auto", "criterion", "cv"} or a plugin's name
+        The likelihood of a spiked covariance, penalised ("criterion", the default) or held out ("cv").
+    screen : int, optional
+        Keep only this many variables, by variance.
+    solver, solver_options, cv, groups, always_include, random_state
+        As in `SparseSIR`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (d, p)
+        Orthonormal rows.
+    explained_variance_ : ndarray of shape (d,)
+        The variances of the scores, which are uncorrelated, with divisor n - 1 as in scikit-learn.
+    explained_variance_ratio_ : ndarray of shape (d,)
+        Their shares of the variance of all the columns.
+    eigenvalues_ : ndarray of shape (d,)
+        The same variances with divisor n.
+    n_components_, objective_, signal_, fit_
+        As in `SparseSIR`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparsegev import SparsePCA
+    >>> X = np.random.default_rng(0).standard_normal((200, 101))
+    >>> X[:, :4] += X[:, [100]]
+    >>> SparsePCA().fit(X[:, :100]).get_support(indices=True).tolist()
+    [0, 1, 2, 3]
+    """
+
+    method = "pca"
+
+    def __init__(
+        self,
+        n_components: int | str = "auto",
+        sparsity: int | str = "auto",
+        *,
+        solver: Any = "splicing",
+        solver_options: dict[str, Any] | None = None,
+        tuning: str = "auto",
+        cv: int = 5,
+        screen: int | None = None,
+        groups: Any = None,
+        always_include: Any = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.sparsity = sparsity
+        self.solver = solver
+        self.solver_options = solver_options
+        self.tuning = tuning
+        self.cv = cv
+        self.screen = screen
+        self.groups = groups
+        self.always_include = always_include
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the variables and components. y is ignored."""
+        super().fit(X)
+        self.explained_variance_ = np.array(self.fit_.summary["explained_variance"])
+        self.explained_variance_ratio_ = np.array(self.fit_.summary["explained_variance_ratio"])
+        return self

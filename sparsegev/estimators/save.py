@@ -1,0 +1,76 @@
+"""Sparse sliced average variance estimation."""
+
+from typing import Any
+
+from sparsegev.estimators.base import SparseEstimator
+
+
+class SparseSAVE(SparseEstimator):
+    """Find the few variables whose spread changes with a response: symmetric links, to which SIR is blind.
+
+    Parameters
+    ----------
+    n_components : int or "auto"
+        The number of directions, d. "auto" chooses from 1 to 4.
+    n_slices : int or "auto"
+        The number of slices of a continuous response. "auto" is 5, or fewer below 100 samples.
+    shrinkage : float or "auto"
+        Adds shrinkage * diag(Sigma) to Sigma, in the search and inside M. "auto" does so only inside M, with 1,
+        and only if the screened variables outnumber half the samples.
+    tuning : {"auto", "criterion", "cv", "dcor"} or a plugin's name
+        How s is chosen. "auto" is "criterion".
+    screen : int, optional
+        Keep only this many variables, by how their means, variances and covariances change between slices.
+        The default is half the samples of an average slice, from 10 to 200, and at least twice `sparsity`.
+        M is formed on those alone. It is redone inside each fold.
+    sparsity, solver, solver_options, response, cv, groups, always_include, random_state
+        As in `SparseSIR`.
+
+    Attributes
+    ----------
+    eigenvalues_ : ndarray of shape (d,)
+        Those of the SAVE matrix. They may exceed 1.
+    components_, n_components_, objective_, shrinkage_, signal_, fit_
+        As in `SparseSIR`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparsegev import SparseSAVE
+    >>> X = np.random.default_rng(0).standard_normal((300, 500))
+    >>> SparseSAVE().fit(X, (X[:, 0] + X[:, 1]) ** 2).get_support(indices=True).tolist()
+    [0, 1]
+    """
+
+    method = "save"
+
+    def __init__(
+        self,
+        n_components: int | str = "auto",
+        sparsity: int | str = "auto",
+        *,
+        solver: Any = "splicing",
+        solver_options: dict[str, Any] | None = None,
+        response: str = "auto",
+        n_slices: int | str = "auto",
+        shrinkage: float | str = "auto",
+        tuning: str = "auto",
+        cv: int = 5,
+        screen: int | None = None,
+        groups: Any = None,
+        always_include: Any = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.sparsity = sparsity
+        self.solver = solver
+        self.solver_options = solver_options
+        self.response = response
+        self.n_slices = n_slices
+        self.shrinkage = shrinkage
+        self.tuning = tuning
+        self.cv = cv
+        self.screen = screen
+        self.groups = groups
+        self.always_include = always_include
+        self.random_state = random_state

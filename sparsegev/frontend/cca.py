@@ -1,0 +1,212 @@
+"""Canonical correlation: M holds the covariances between two tables, and Sigma those within each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from sparsegev.core.problem import Problem
+from sparsegev.core.solution import Solution
+from sparsegev.errors import InputError, SolverError
+from sparsegev.frontend.chance import is_correlated, variable_costs
+from sparsegev.frontend.columns import choose_columns
+from sparsegev.frontend.data import Data, as_matrix
+from sparsegev.frontend.design import Design
+from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks, is_sparse, take_columns
+from sparsegev.linalg.operators import Covariance, Operator
+from sparsegev.linalg.standardized import Standardized
+
+MAX_AUTOMATIC_D = 5
+
+
+def two_tables(
+    X: Any,
+    Y: Any,
+    *,
+    x_names: Sequence[str] | None = None,
+    y_names: Sequence[str] | None = None,
+    batches: Any = None,
+) -> Data:
+    """Put two tables with the same rows side by side, as CCA takes them.
+
+    Names default to a data frame's own, or else to x0, x1, ... and y0, y1, ...
+    """
+    if not is_sparse(Y) and np.asarray(Y).ndim == 1:
+        Y = Y.to_frame() if getattr(Y, "name", None) is not None else np.asarray(Y)[:, None]
+    first = Data.of(X, names=x_names, batches=batches)
+    try:
+        second = Data.of(Y, names=y_names)
+    except InputError as error:
+        raise InputError(f"In the second table: {error}") from None
+    if first.n != second.n:
+        raise InputError(
+            f"The two tables must have the same samples, and they have {first.n} and {second.n} rows."
+        )
+    names = [*map(first.name, range(first.p)), *(second.names or (f"y{j}" for j in range(second.p)))]
+    if is_sparse(first.X) or is_sparse(second.X):
+        from scipy.sparse import csc_array, hstack
+
+        both = as_matrix(hstack([csc_array(first.X), csc_array(second.X)]))
+    else:
+        both = np.hstack([first.X, second.X])
+    return replace(first, X=both, names=names, split=first.p)
+
+
+def table_scores(model: Any, data: Data) -> tuple[Array, Array]:
+    """Each table's n x d canonical scores, which have unit variance on the training samples.
+
+    `model` is a `Fit`, or anything else with its `support`, `mean` and `loadings`.
+    """
+    centred = take_columns(data.X, model.support) - model.mean
+    return _by_table(centred, model.loadings, np.count_nonzero(model.support < data.split))
+
+
+def canonical_correlations(model: Any, data: Data) -> Array:
+    """The correlation of the two tables' scores along each direction, on any samples; 0 if one is constant."""
+    U, V = (scores - scores[0] for scores in table_scores(model, data))
+    U, V = U - U.mean(axis=0), V - V.mean(axis=0)
+    norms = np.linalg.norm(U, axis=0) * np.linalg.norm(V, axis=0)
+    return np.vecdot(U, V, axis=0) / np.where(norms == 0, 1, norms)
+
+
+def _by_table(centred: Array, loadings: Array, k: int) -> tuple[Array, Array]:
+    # B' Sigma B = I gives each table half of a direction's variance.
+    weights = np.sqrt(2) * loadings
+    return centred[:, :k] @ weights[:k], centred[:, k:] @ weights[k:]
+
+
+class Blocks(Operator):
+    """The entries of A that lie within a table, or else those that lie between the two; the rest are zero."""
+
+    def __init__(self, A: Operator, split: int, *, within: bool) -> None:
+        self.A, self.size, self.within = A, A.size, within
+        self._first = np.arange(A.size) < split
+
+    def _kept(self, rows: Indices | slice, columns: Indices) -> Array:
+        return (self._first[rows, None] == self._first[columns]) == self.within
+
+    def diagonal(self) -> Array:
+        return self.A.diagonal() * self.within
+
+    def columns(self, index: Indices) -> Array:
+        return self.A.columns(index) * self._kept(slice(None), index)
+
+    def block(self, index: Indices) -> Array:
+        return self.A.block(index) * self._kept(index, index)
+
+    def product(self, B: Array) -> Array:
+        first = self._first[:, None]
+        from_first, from_second = np.hsplit(self.A.product(np.hstack([B * first, B * ~first])), 2)
+        return np.where(first == self.within, from_first, from_second)
+
+
+class CCADesign(Design):
+    """The eigenvalues are the canonical correlations, and each direction stacks the weights of both tables."""
+
+    nested = False
+
+    def pose(self, strict: bool) -> None:
+        if self.data.split is None:
+            raise InputError("CCA needs two tables, and was given one.")
+        if self.settings.screen == 1:
+            raise InputError("screen must be at least 2 for CCA: it counts the variables of both tables.")
+        nothing = np.zeros((self.data.n, 0))
+        self.columns = columns = choose_columns(
+            self.data, self.settings, nothing, self._relevance, strict=strict
+        )
+        first, second = self._tables(columns.Z)
+        self._split, covariance = len(first), Covariance(columns.Z)
+        M, Sigma = (Blocks(covariance, self._split, within=within) for within in (False, True))
+        d = min(MAX_AUTOMATIC_D if self.settings.n_components == "auto" else len(first), self.max_d)
+        self.max_automatic_s = min(self.data.n // 2, 100)
+        self.problem = Problem(M, Sigma, d, None, columns.groups, columns.forced, split=self._split)
+
+    def _tables(self, Z: Standardized) -> list[Indices]:
+        """The variables of each table."""
+        tables = np.split(np.arange(Z.shape[1]), [np.count_nonzero(Z.origin < self.data.split)])
+        for name, table in zip(("first", "second"), tables, strict=True):
+            if not len(table):
+                raise InputError(
+                    f"The {name} table has no column that varies in these {self.data.n} samples."
+                )
+        return tables
+
+    def _relevance(self, Z: Standardized) -> Array:
+        """Minus a variable's rank in its own table, by its largest correlation with the other."""
+        narrow, wide = sorted(self._tables(Z), key=len)
+        strongest = np.zeros(Z.shape[1])
+        for part in chunks(len(narrow), 4 * CHUNK // max(Z.shape)):
+            correlations = np.abs(Z.covariance_with(Z.take(narrow[part]))[wide])
+            strongest[narrow[part]] = correlations.max(axis=0)
+            strongest[wide] = np.maximum(strongest[wide], correlations.max(axis=1))
+        for table in (narrow, wide):
+            strongest[table] = -np.argsort(-strongest[table], kind="stable").argsort()
+        return strongest
+
+    def _ranks(self, enough: int) -> list[int]:
+        return [self.columns.Z.subset(table).rank(enough) for table in self._tables(self.columns.Z)]
+
+    @property
+    def max_d(self) -> int:
+        d = self.settings.n_components
+        return min(self._ranks(MAX_AUTOMATIC_D if d == "auto" else d))
+
+    def max_s(self, enough: int) -> int:
+        return sum(self._ranks(enough))
+
+    def default_tuning(self) -> str:
+        return "cv" if self.scarce else "criterion"
+
+    def shrinkages(self) -> tuple[float, ...]:
+        return (0.0, 0.1, 0.5, 2.0) if self.scarce else (0.0,)
+
+    def _balanced(self, solution: Solution) -> Solution:
+        """Plain CCA between the two tables' scores, which a search with shrinkage leaves unequal in variance."""
+        span = block_diag(*np.split(solution.loadings, [self._count_first(solution)]))
+        balanced = Solution.in_span(replace(self.problem, d=solution.d), solution.support, span)
+        return replace(solution, loadings=balanced.loadings, eigenvalues=balanced.eigenvalues)
+
+    def _count_first(self, solution: Solution) -> int:
+        return int(np.searchsorted(solution.support, self._split))
+
+    def finish(self, solution: Solution) -> Solution:
+        k = self._count_first(solution)
+        if min(k, len(solution.support) - k) < solution.d:
+            raise SolverError(
+                f"The solver chose {k} and {len(solution.support) - k} variables from the two tables, "
+                f"and each must give at least d = {solution.d}. The solver 'splicing' ensures that."
+            )
+        return self._balanced(solution)
+
+    def summary(self, solution: Solution) -> dict[str, Any]:
+        return {"split": self.data.split}
+
+    def validator(self, held_out: Data) -> Callable[[Solution], Array]:
+        Z = replace(self.columns.Z, X=held_out.X, columns=self.columns.Z.origin)
+
+        def losses(solution: Solution) -> Array:
+            solution = self._balanced(solution)
+            U, V = _by_table(Z.take(solution.support), solution.loadings, self._count_first(solution))
+            # Each table's score predicts the other's as rho times itself: the squared error, less that of zero.
+            rho = solution.eigenvalues
+            return np.cumsum(np.mean(rho**2 * (U**2 + V**2) / 2 - 2 * rho * U * V, axis=0))
+
+        return losses
+
+    def information(self) -> Callable[[Solution], Array]:
+        """Minus Bartlett's statistic for the first 1, 2, ..., d directions, plus a price on each variable."""
+
+        def losses(solution: Solution) -> Array:
+            bartlett = max(self.data.n - (len(solution.support) + 3) / 2, 1)
+            unexplained = np.maximum(1 - solution.eigenvalues**2, 1e-10)
+            return bartlett * np.log(unexplained).cumsum() + variable_costs(self, solution).sum(axis=0)
+
+        return losses
+
+    def has_signal(self, solution: Solution) -> bool:
+        n, p, split = self.data.n, self.data.p, self.data.split or 0
+        if is_correlated(self.problem.M.block(solution.support), n, split * (p - split)):
+            return True
+        return bool(4 * len(solution.support) < n and self.information()(solution).min() < 0)

@@ -1,0 +1,13 @@
+"""Linear discriminant analysis: SIR with the classes as slices."""
+
+from dataclasses import replace
+
+from sparsegev.frontend.sir import SIRDesign
+
+
+class LDADesign(SIRDesign):
+    """M is the between-class covariance, and Sigma the total covariance."""
+
+    def pose(self, strict: bool) -> None:
+        self.settings = replace(self.settings, response="categorical")
+        super().pose(strict)

@@ -1,0 +1,102 @@
+"""Principal components: M is the covariance of X in its own units, and Sigma the identity."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sparsegev.core.problem import Problem
+from sparsegev.core.solution import Solution
+from sparsegev.frontend.chance import is_correlated, variable_costs
+from sparsegev.frontend.columns import choose_columns
+from sparsegev.frontend.data import Data
+from sparsegev.frontend.design import Design
+from sparsegev.linalg.arrays import Array
+from sparsegev.linalg.eigen import COLLINEAR
+from sparsegev.linalg.operators import Covariance, Identity
+
+MAX_AUTOMATIC_D = 5
+
+
+class PCADesign(Design):
+    """Explained variance only grows with s and d, so both are chosen by the likelihood of a spiked covariance.
+
+    That model has variance lambda_k along each component, and one noise variance in every other direction.
+    """
+
+    nested = False
+    max_automatic_s = 100
+
+    def pose(self, strict: bool) -> None:
+        nothing = np.zeros((self.data.n, 0))
+        columns = choose_columns(
+            self.data, self.settings, nothing, lambda Z: Z.scale, strict=strict, copies=True
+        )
+        self._standardized = Z = columns.Z
+        self.columns = replace(columns, Z=replace(Z, scale=np.ones(Z.shape[1])))
+        M, d = Covariance(self.columns.Z, Z.scale**2), self.settings.n_components
+        d = min(MAX_AUTOMATIC_D, max(self.max_d - 1, 1)) if d == "auto" else min(d, M.size)
+        self.problem = Problem(M, Identity(M.size), d, None, columns.groups, columns.forced)
+
+    @property
+    def max_d(self) -> int:
+        d = self.settings.n_components
+        return 1 if d == 1 else self._standardized.rank(MAX_AUTOMATIC_D + 1 if d == "auto" else d)
+
+    def max_s(self, enough: int) -> int:
+        return self.problem.p
+
+    def default_tuning(self) -> str:
+        return "criterion"
+
+    def validator(self, held_out: Data) -> Callable[[Solution], Array]:
+        def losses(solution: Solution) -> Array:
+            variances = np.mean(self.scores(solution, held_out) ** 2, axis=0)
+            return self._deviances(solution, variances)
+
+        return losses
+
+    def information(self) -> Callable[[Solution], Array]:
+        """The penalised likelihood of the first 1, 2, ..., d components."""
+        n, variance = self.data.n, self.problem.M.diagonal()
+
+        def losses(solution: Solution) -> Array:
+            spikes, noise = self._spectrum(solution)
+            # A noisier variable gains more by chance, in proportion to the variance that the components leave it.
+            residual = variance[solution.support, None] - np.cumsum(solution.loadings**2 * spikes, axis=1)
+            costs = variable_costs(self, solution) * np.maximum(residual / noise, 1)
+            return (n - 1) * self._deviances(solution, spikes) + costs.sum(axis=0)
+
+        return losses
+
+    def has_signal(self, solution: Solution) -> bool:
+        n, p = self.data.n, self.data.p
+        correlations = np.triu(self._standardized.gram(solution.support[:1000]), 1)
+        return is_correlated(correlations, n, p * (p - 1) / 2) or bool(self.information()(solution).min() < 0)
+
+    def summary(self, solution: Solution) -> dict[str, Any]:
+        n, variances = self.data.n, np.maximum(solution.eigenvalues, 0)
+        return {
+            "explained_variance": (variances * n / (n - 1)).tolist(),
+            "explained_variance_ratio": (variances / self.columns.variance).tolist(),
+        }
+
+    def _spectrum(self, solution: Solution) -> tuple[Array, Array]:
+        """The variances of the components, and the noise variance left by the first 1, 2, ..., d of them."""
+        total, floor = self.columns.variance, COLLINEAR * self.columns.variance / self._dimension
+        others = np.maximum(self._dimension - np.arange(1, solution.d + 1), 1)
+        spikes = np.maximum(solution.eigenvalues, floor)
+        return spikes, np.maximum((total - spikes.cumsum()) / others, floor)
+
+    def _deviances(self, solution: Solution, variances: Array) -> Array:
+        """-2 log likelihood a sample, less that of pure noise, if the scores have these variances."""
+        (spikes, noise), p, total = self._spectrum(solution), self._dimension, self.columns.variance
+        others = p - np.arange(1, solution.d + 1)
+        along = np.cumsum(np.log(spikes * p / total) + variances / spikes - 1)
+        across = others * np.log(noise * p / total) + np.cumsum(spikes - variances) / noise
+        return along + np.where(others > 0, across, 0)
+
+    @property
+    def _dimension(self) -> int:
+        return self.data.p - len(self.columns.constant)
