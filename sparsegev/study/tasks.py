@@ -1,0 +1,67 @@
+"""Tasks and their records, as plain data."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sparsegev.study.draws import Origin
+
+Record = dict[str, Any]
+"""What became of a task: one line of results.jsonl."""
+Emit = Callable[[Record], None]
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of plain data, which is the same on every machine and for any order of a mapping's keys."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:20]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def task_key(cell: str, replicate: int) -> str:
+    """The key under which a replicate of a cell is stored."""
+    return f"{cell}-{replicate}"
+
+
+@dataclass(frozen=True)
+class Task:
+    """One solver on one draw of the data.
+
+    Attributes
+    ----------
+    key : str
+    origin : Origin
+        Where the data come from.
+    replicate : int
+    settings : dict
+        Fields of `Settings`. Those left out follow the draw.
+    versions : dict
+        Those of the package and the solver, which the worker must have too.
+    metrics : dict
+        The version of each metric to measure.
+    family : str
+        Tasks of one family run the same code, and so share a warm-up.
+    time_limit, grace : float
+        The seconds that a fit may take (None for any), and the extra for phases that may import or compile.
+    """
+
+    key: str
+    origin: "Origin"
+    replicate: int
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    metrics: dict[str, str]
+    family: str
+    time_limit: float | None
+    grace: float
+
+    def failure(self, status: str, reason: str) -> Record:
+        """The record of this task's failure."""
+        return {"key": self.key, "status": status, "reason": reason}
