@@ -116,7 +116,7 @@ class CCADesign(Design):
         self.columns = columns = choose_columns(
             self.data, self.settings, nothing, self._relevance, strict=strict
         )
-        first, second = self._tables(columns.Z)
+        first = self._tables(columns.Z)[0]
         self._split, covariance = len(first), Covariance(columns.Z)
         M, Sigma = (Blocks(covariance, self._split, within=within) for within in (False, True))
         d = min(MAX_AUTOMATIC_D if self.settings.n_components == "auto" else len(first), self.max_d)
