@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import GenericAlias
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import yaml
@@ -107,10 +108,12 @@ def _survey(node: yaml.Node, keys: Keys, lines: dict[Keys, int]) -> None:
 
 def _validate(data: Any, model: type[T], source: str, lines: dict[Keys, int]) -> T:
     # Unknown keys come first: a misspelt key also shows up as a missing one, and pydantic may ignore it.
-    problems = dict(_unknown_keys(data, [model], ()))
+    problems = dict(_strays(data, [model], ()))
     if not problems:
         try:
-            return TypeAdapter(model).validate_python(data)
+            # Inside a list, a dataclass takes on this config, and so may have fields such as arrays.
+            listed: Any = GenericAlias(list, model)
+            return TypeAdapter(listed, config={"arbitrary_types_allowed": True}).validate_python([data])[0]
         except ValidationError as error:
             problems = _explain(error, data, model)
     messages = []
@@ -164,17 +167,23 @@ def _is_open(hint: Any) -> bool:
     return hint is Any or (isinstance(kind, type) and issubclass(kind, Mapping))
 
 
-def _unknown_keys(data: Any, hints: list[Any], keys: Keys) -> Iterator[tuple[Keys, str]]:
+def _strays(data: Any, hints: list[Any], keys: Keys) -> Iterator[tuple[Keys, str]]:
+    """Find what pydantic would let pass: unknown keys, and true or false in place of a number."""
     if isinstance(data, Mapping):
-        valid = {name for hint in hints for name in _fields(hint) or ()}
+        # Of a union, the member that knows most keys is the one meant.
+        members = [set(_fields(hint) or ()) for hint in hints]
+        best = max(members, key=lambda names: len(names.intersection(data)), default=set())
+        valid = best if best.intersection(data) else set().union(*members)
         for key, value in data.items():
             if valid and key not in valid and not any(map(_is_open, hints)):
                 yield (*keys, str(key)), unknown("key", key, valid)
             else:
-                yield from _unknown_keys(value, _inside(hints, key), (*keys, key))
+                yield from _strays(value, _inside(hints, key), (*keys, key))
     elif isinstance(data, list | tuple):
         for i, item in enumerate(data):
-            yield from _unknown_keys(item, _inside(hints, i), (*keys, i))
+            yield from _strays(item, _inside(hints, i), (*keys, i))
+    elif isinstance(data, bool) and (int in hints or float in hints) and bool not in hints:
+        yield keys, f"Expected a number, not {data}."
 
 
 def _explain(error: ValidationError, data: Any, model: type) -> dict[Keys, str]:
@@ -184,7 +193,7 @@ def _explain(error: ValidationError, data: Any, model: type) -> dict[Keys, str]:
     for detail in error.errors():
         keys: Keys = ()
         value, hints, owners = data, [model], [model]
-        for step in detail["loc"]:  # Steps that are not in the data name the members of unions.
+        for step in detail["loc"][1:]:  # Steps that are not in the data name the members of unions.
             in_list = isinstance(value, list | tuple) and isinstance(step, int) and step < len(value)
             if in_list or (isinstance(value, Mapping) and step in value):
                 keys, value, hints, owners = (*keys, step), value[step], _inside(hints, step), hints

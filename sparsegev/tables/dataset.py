@@ -1,5 +1,6 @@
 """Reading a data set: which column is what, and which samples are used."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,10 +9,11 @@ import numpy as np
 from sparsegev.errors import InputError, listing
 from sparsegev.tables import roles
 from sparsegev.tables.formats import open_table
-from sparsegev.tables.joining import join, key_columns, open_labels
+from sparsegev.tables.joining import join, key_columns, open_labels, shared_column
 from sparsegev.tables.source import Dataset, Source
 from sparsegev.tables.table import Table
 
+_VARIABLE = re.compile("gene|entrez|probe|feature|variable|wave|name", re.IGNORECASE)
 _TEXT_ADVICE = "Leave such columns out with --exclude, name ids with --id-column, or code them as numbers."
 
 
@@ -38,7 +40,7 @@ def read_dataset(source: Source, columns: Sequence[str] | None = None) -> Datase
     taken = {*named, *excluded, *(chosen or ())}
 
     if source.transpose:
-        id_columns = [0] if table.header[0] == "" else []
+        id_columns = list(dict.fromkeys(roles.id_columns(table, taken) + [0] * (table.header[0] == "")))
     elif source.id_column is not None:
         given = table.find(source.id_column, "--id-column")
         id_columns = [given, *roles.id_columns(table, {given, *taken})]
@@ -51,6 +53,8 @@ def read_dataset(source: Source, columns: Sequence[str] | None = None) -> Datase
     holders, response = [(table, rows)], source.response
     if source.labels is not None:
         labels = open_labels(source, table, ids)
+        if not source.id_column and (shared := shared_column(table, labels, ids, taken)) is not None:
+            id_columns, ids = [shared, *id_columns], roles.read_ids(table, shared)
         keys = key_columns(labels, ids, source, table.header[id_columns[0]] if id_columns else None)
         notes += labels.notes
         rows, label_rows = join(table, ids, labels, keys[0] if keys else None, notes)
@@ -84,6 +88,8 @@ def _samples_in_rows(source: Source, columns: Sequence[str]) -> tuple[Table, lis
     known = {source.response, source.batch, source.id_column, *source.exclude, *columns}
 
     def is_header(first: list[str], second: list[str], _: int) -> bool:
+        if source.transpose and first[0] == source.response:
+            return False
         return not known.isdisjoint(first[source.transpose :]) or roles.names_variables(first, second)
 
     table = open_table(source.file, is_header, source.sheet, source.decimal)
@@ -112,7 +118,17 @@ def _variable_column(table: Table, source: Source) -> int | None:
     if not all(map(roles.is_number, table.text(first, slice(200)))):
         return first
     # Further right, a name such as sample_id would be a sample's. Row numbers may come before the names.
-    return next(iter(roles.id_columns(table, {*taken, *range(first + 2, len(table.header))})), None)
+    if found := roles.id_columns(table, {*taken, *range(first + 2, len(table.header))}):
+        return found[0]
+    # Whole numbers are names, such as Entrez ids, under a fitting header.
+    if not table.has_header or not roles.could_be_ids(table.text(first)):
+        return None
+    if _VARIABLE.search(table.header[first]):
+        return first
+    raise InputError(
+        f"{table.path}: {table.header[first]!r} could be a sample or the names of the variables. If it holds "
+        "names, give it as --id-column. If not, add a first column of names."
+    )
 
 
 def _refuse_annotation(table: Table, columns: list[int]) -> None:
@@ -190,9 +206,9 @@ def _column_notes(table: Table, chosen: list[int], id_columns: list[int], exclud
         return repr(table.names[j]) if table.header[j] else "the row names"
 
     notes = []
-    if id_columns and table.unit != "column":
+    if id_columns and not (table.unit == "column" and id_columns == [0]):
         notes.append(f"Set aside as sample ids: {listing(map(called, id_columns))}.")
-        if table.header[id_columns[0]] and roles.repeated(table.text(id_columns[0])):
+        if table.header[id_columns[0]] and roles.repeated(table.text(id_columns[0], slice(10_000))):
             notes.append(
                 f"Ids repeat: --batch {called(id_columns[0])} keeps their samples together in folds."
             )

@@ -1,6 +1,7 @@
 """Opening each file format as a table."""
 
 import gzip
+import unicodedata
 import warnings
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def _text(path: Path) -> str:
         text = "\0"
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: 'CSV UTF-8').")
-    return text
+    return unicodedata.normalize("NFC", text)  # An accent has two encodings, which must be one label.
 
 
 def _excel(path: Path, is_header: HeaderRule, sheet: str | None, mark: Mark | None) -> Table:

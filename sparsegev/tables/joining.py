@@ -6,7 +6,7 @@ import numpy as np
 
 from sparsegev.errors import InputError, listing
 from sparsegev.tables.formats import open_table
-from sparsegev.tables.roles import counts_rows, id_columns, is_number, repeated
+from sparsegev.tables.roles import could_be_ids, counts_rows, id_columns, is_number, repeated
 from sparsegev.tables.source import Source
 from sparsegev.tables.table import Table
 
@@ -24,15 +24,30 @@ def open_labels(source: Source, data: Table, ids: np.ndarray | None) -> Table:
         return n_rows != len(data.rows) and not (is_number(first[0]) and first != ["0"])
 
     table = open_table(source.labels, is_header, mark=source.decimal)
-    if not table.has_header and table.text(0, slice(1))[0].lower() in (
-        "y",
-        "label",
-        "class",
-        "response",
-        "x",
-    ):
-        raise InputError(f"{table.path} has {len(table.rows) - 1} labels for {len(data.rows)} samples.")
+    if len(table.header) == 1 and len(table.rows) == len(data.rows):
+        # The counts agree, but not if the first line was taken for what it is not.
+        cells = table.text(0)
+        if table.has_header and table.header[0] in cells and table.header != ["0"]:
+            raise InputError(f"{table.path} has {len(cells) + 1} labels for {len(cells)} samples.")
+        if not table.has_header and cells[0] not in cells[1:] and not is_number(cells[0]):
+            raise InputError(
+                f"{table.path} has {len(cells) - 1} labels for {len(cells)} samples, if {cells[0]!r} is a "
+                "header. If it is a label, add a header."
+            )
     return table
+
+
+def shared_column(data: Table, labels: Table, ids: np.ndarray | None, taken: set[int]) -> int | None:
+    """Find ids that only the labels give away: numbers in a column that both files have."""
+    if len(labels.header) == 1 or not data.has_header or not (ids is None or counts_rows(ids.tolist())):
+        return None
+    pairs = [(data.position[name], k) for k, name in enumerate(labels.names) if name in data.position]
+    for j, k in [*pairs, (0, 0)]:
+        if j not in taken and data.header[j] and could_be_ids(cells := data.text(j)):
+            keys = labels.text(k)
+            if could_be_ids(keys) and 2 * len(set(keys).intersection(cells)) > len(cells):
+                return j
+    return None
 
 
 def key_columns(labels: Table, ids: np.ndarray | None, source: Source, id_name: str | None) -> list[int]:

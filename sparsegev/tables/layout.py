@@ -40,7 +40,9 @@ def split(text: str, path: Path) -> Rows:
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
         rows = pc.split_pattern(lines, separator)
-    cells = pc.utf8_trim_whitespace(rows.flatten())
+    cells = rows.flatten()
+    if not text.isascii() or any(space in text for space in " \t" if space != separator):
+        cells = pc.utf8_trim_whitespace(cells)
     if '"' in text:
         quoted = pc.match_substring(cells, '"')
         if not matches(cells.filter(quoted), '"[^"]*"').all():
@@ -100,8 +102,16 @@ def arrange(rows: Rows, path: Path, is_header: HeaderRule, mark: Mark | None) ->
     def row(i: int) -> list[str]:
         return cells[starts[i] : starts[i] + lengths[i]].to_pylist() if i < len(starts) else []
 
+    def misfit(i: int) -> InputError:
+        return InputError(
+            f"{path}, {unit} {lines[i]} (starting {row(i)[0][:40]!r}) has {lengths[i]} cell(s), but most "
+            f"{unit}s have {width}."
+            + " If commas are also decimal marks, save it with semicolons or tabs."
+            * (rows.separator == ",")
+        )
+
     width, usual = (int(np.sort(a)[len(a) // 2]) for a in (lengths, counts))
-    top = 0
+    top = 2 if row(0)[0] in ("#1.2", "#1.3") and len(starts) > 2 else 0  # GCT: a version and a size.
     while top < len(starts) - 1 and _is_title(row(top), width, usual):
         top += 1
     notes = [f"{path.name}: skipped the text above {unit} {lines[top]}."] if top else []
@@ -110,25 +120,22 @@ def arrange(rows: Rows, path: Path, is_header: HeaderRule, mark: Mark | None) ->
     # A row may end in spare separators, but any other difference in length would shift cells between columns.
     for i in body[lengths[body] != width]:
         if lengths[i] < width or any(row(i)[width:]):
-            raise InputError(
-                f"{path}, {unit} {lines[i]} (starting {row(i)[0][:40]!r}) has {lengths[i]} cells, "
-                f"but most {unit}s have {width}."
-            )
+            raise misfit(i)
     index = starts[body, None] + np.arange(width)
     used = filled[index].any(axis=0)
-    if len(first) == np.flatnonzero(used).max(initial=-1):
-        first = ["", *first]  # R's write.table gives the row names no header.
+    is_short = len(first) == np.flatnonzero(used).max(initial=-1)
+    if is_short and pc.count_distinct(cells.take(index[:, 0])).as_py() == len(body):
+        first = ["", *first]  # R's write.table gives the row names, which are unique, no header.
     if any(first[width:]) or used[len(first) :].any():
-        raise InputError(
-            f"{path}, {unit} {lines[top]} has {len(first)} cells, but the {unit}s below it have {width}. "
-            "If commas are also decimal marks, save the file with semicolons or tabs."
-        )
+        raise misfit(top)
     keep = [j for j, name in enumerate(first[:width]) if name or used[j]]
     header = [first[j] for j in keep]
     index = index if len(keep) == width else index[:, keep]
     second = cells.take(index[:1].ravel()).to_pylist()
     has_header = len(first) > lengths[top] or is_header(header, second, len(body) + 1)
     if not has_header:
+        if top and counts[top - 1] > 1 and not row(top - 1)[0].startswith("#"):
+            raise misfit(top - 1)  # That was no title, but a header that does not fit.
         index, body = np.vstack([starts[top] + keep, index]), np.r_[top, body]
         header = default_names(len(keep))
     if not len(body):

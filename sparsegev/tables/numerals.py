@@ -1,6 +1,7 @@
 """Turning the text of cells into numbers."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +26,12 @@ def matches(cells: pa.Array, pattern: str) -> np.ndarray:
 def to_numbers(cells: pa.Array, mark: Mark = ".") -> np.ndarray:
     """Convert text to floats, with NaN where a cell is not a number. TRUE and FALSE are 1 and 0."""
     if mark == ".":
-        try:
+        with suppress(pa.ArrowInvalid):
+            cells[:100].cast(pa.float64())  # A cast reads every cell before it fails, so try a few first.
             return cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-        except pa.ArrowInvalid:
-            pass
+    if len(cells) > 1000 and pc.count_distinct(cells[:1000]).as_py() < 100:  # Labels: convert each once.
+        coded = cells.dictionary_encode()
+        return to_numbers(coded.dictionary, mark)[coded.indices.to_numpy()]
     cells = pc.replace_substring(pc.utf8_lower(cells), _MINUS, "-")
     other = "," if mark == "." else "."
     thousands = f"[{other}' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"

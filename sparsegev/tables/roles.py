@@ -49,6 +49,11 @@ def counts_rows(ids: Sequence[str]) -> bool:
     return ids[0] in ("0", "1") and all(each == str(i) for i, each in enumerate(ids, int(ids[0])))
 
 
+def could_be_ids(cells: Sequence[str]) -> bool:
+    """Tell whether cells are all different, and none is a fraction."""
+    return len(set(cells)) == len(cells) and not any(map(_FRACTION.fullmatch, cells))
+
+
 def id_columns(table: Table, taken: Collection[int]) -> list[int]:
     """Find the columns that identify rows, the most telling first. Those in `taken` have another role."""
     free = [j for j in range(len(table.header)) if j not in taken]
@@ -57,17 +62,17 @@ def id_columns(table: Table, taken: Collection[int]) -> list[int]:
         name = table.header[j]
         unnamed = (j == 0 and table.row_names) or (_UNNAMED.fullmatch(name) and (name or j == 0))
         is_named = unnamed or _ID.fullmatch(name)
-        if not is_named and j != free[0]:
+        if not is_named and j != free[0] and name != "X":
             continue
         head = table.text(j, slice(200))
         if any(map(_FRACTION.fullmatch, head)) and all(map(is_number, head)):
             continue
         is_text = not any(is_number(cell) or QUANTITY.fullmatch(cell) for cell in head)
-        if is_named or is_text or any(map(_LEADING_ZERO.fullmatch, head)) or name == "X":
-            cells = table.text(j)
-            distinct, counter = len(set(cells)) == len(cells), counts_rows(cells)
-            if is_named or (counter if name == "X" and not is_text else distinct):
-                found[j] = (not distinct, counter, bool(unnamed) and all(map(is_number, head)))
+        repeats, counter = len(set(head)) < len(head), counts_rows(head)
+        is_code = is_text or any(map(_LEADING_ZERO.fullmatch, head))
+        # R's read.csv renames row names to X.
+        if is_named or (name == "X" and counter) or (is_code and not repeats):
+            found[j] = (counter, repeats, bool(unnamed) and all(map(is_number, head)))
     return sorted(found, key=found.__getitem__)
 
 
@@ -103,18 +108,19 @@ def read_response(table: Table, j: int, rows: np.ndarray, notes: list[str]) -> n
     if finite.all():
         is_code = len(levels) <= 100 and any(x.isalpha() or _LEADING_ZERO.fullmatch(x) for x in levels)
         return cells if is_code else values.astype(np.int64) if np.abs(values).max() < 2**53 else values
-    words = set(cells[~finite].tolist())
+    words = set(levels).difference(cells[finite].tolist())
     if all(word.lower().lstrip("+-") in MISSING | {"inf", "infinity"} for word in words):
         _refuse(table, j, rows[~finite], "is missing or not finite")
     quantities = [level for level in levels if is_number(level) or QUANTITY.fullmatch(level)]
-    if len(quantities) > min(20, len(cells) / 2) or any(map(_FRACTION.fullmatch, cells[finite])):
+    if len(quantities) > np.clip(len(cells) / 2, 4, 20) or any(map(_FRACTION.fullmatch, levels)):
         _refuse(table, j, rows[~finite], f"has text such as {str(cells[~finite][0])!r} in place of a number")
     for word in sorted(words):
         if word.lower() in MISSING:
             notes.append(f"{word!r} is read as a class ({np.sum(cells == word)} samples), not as missing.")
-    if alike := repeated(level.lower() for level in levels):
-        spellings = listing(repr(level) for level in levels if level.lower() in alike)
-        notes.append(f"The classes {spellings} differ only in case, and are kept apart.")
+    plain = {level: re.sub(r"[\s_]|\.$", "", level.casefold()) for level in levels}
+    if alike := repeated(plain.values()):
+        spellings = listing(repr(level) for level in levels if plain[level] in alike)
+        notes.append(f"The classes {spellings} look alike, but are kept apart.")
     return cells
 
 
@@ -142,11 +148,12 @@ def read_numbers(table: Table, columns: Sequence[int], rows: np.ndarray | None =
         i, k = (axis[~np.isfinite(entries.data)] for axis in (entries.row, entries.col))
 
     counts = np.bincount(k)
-    if whole := [columns[c] for c in np.flatnonzero(counts == len(rows))]:
-        example = table.text(whole[0], rows[:1])[0]
+    if whole := [columns[c] for c in np.flatnonzero(counts == len(rows)).tolist()]:
+        cell = table.text(whole[0], rows[:1])[0]
+        example = f"has {cell!r}" if cell else "is empty"
         raise InputError(
             f"{table.path}: there are no numbers in {listing(repr(table.names[j]) for j in whole)} "
-            f"({table.where(rows[:1])} has {example!r}). {hint}".strip()
+            f"({table.where(rows[:1])} {example}). {hint}".strip()
         )
     troubled, places = np.flatnonzero(counts), []
     for c in troubled[:5]:

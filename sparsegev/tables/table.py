@@ -68,6 +68,7 @@ class Table(ABC):
     def find(self, name: str, flag: str, hint: str = "") -> int:
         """Return the place of the one column that a flag names."""
         if name not in self.position:
+            hint = next((f"Did you mean {x!r}?" for x in self.names if x.lower() == name.lower()), hint)
             raise InputError(f"{self.path}: {unknown(f'{flag} column', name, self.names)} {hint}".strip())
         if self.header.count(name) > 1:
             raise InputError(f"{self.path} has several columns called {name!r}, so {flag} is ambiguous.")
@@ -102,7 +103,7 @@ class TextTable(Table):
         values = np.empty((len(self.index), len(columns)))
         step = 1 + BLOCK // max(len(columns), 1)
         for start in range(0, len(values), step):
-            block = self.index[start : start + step, columns]
+            block = self.index[start : start + step].take(columns, axis=1)
             flat = to_numbers(self.cells.take(block.ravel()), self.mark)
             values[start : start + step] = flat.reshape(block.shape)
         return values
