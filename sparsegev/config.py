@@ -180,8 +180,9 @@ def _strays(data: Any, hints: list[Any], keys: Keys) -> Iterator[tuple[Keys, str
             else:
                 yield from _strays(value, _inside(hints, key), (*keys, key))
     elif isinstance(data, list | tuple):
+        inner = _inside(hints, 0)
         for i, item in enumerate(data):
-            yield from _strays(item, _inside(hints, i), (*keys, i))
+            yield from _strays(item, inner, (*keys, i))
     elif isinstance(data, bool) and (int in hints or float in hints) and bool not in hints:
         yield keys, f"Expected a number, not {data}."
 

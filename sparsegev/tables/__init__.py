@@ -3,7 +3,7 @@
 from sparsegev.tables.dataset import read_dataset
 from sparsegev.tables.source import Dataset, Source
 from sparsegev.tables.structure import read_groups, read_matrix
-from sparsegev.tables.writing import staged, write_table, write_text
+from sparsegev.tables.writing import staged, table_text, write_table, write_text
 
 __all__ = [
     "Dataset",
@@ -12,6 +12,7 @@ __all__ = [
     "read_groups",
     "read_matrix",
     "staged",
+    "table_text",
     "write_table",
     "write_text",
 ]

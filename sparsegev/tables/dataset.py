@@ -80,7 +80,8 @@ def read_dataset(source: Source, columns: Sequence[str] | None = None) -> Datase
     if "" in names:
         place = table.position[""] + 1
         raise InputError(f"{table.path}: variable {place} has no name. Name it, or use --exclude ''.")
-    return Dataset(X, names, y, None if ids is None else ids[rows], batch, notes, response)
+    unnamed = None if table.has_header else len(table.header) - len({*id_columns, *named})
+    return Dataset(X, names, y, None if ids is None else ids[rows], batch, notes, response, unnamed)
 
 
 def _samples_in_rows(source: Source, columns: Sequence[str]) -> tuple[Table, list[str]]:
@@ -103,6 +104,8 @@ def _samples_in_rows(source: Source, columns: Sequence[str]) -> tuple[Table, lis
             raise InputError(f"{table.path} has no columns of samples.")
         exclude = [name for name in exclude if name not in table.position]
         _refuse_annotation(table, keep)
+        if names is not None and table.text(names, [-1])[0] not in exclude:
+            roles.refuse_totals(table, names)
         table = table.flipped(names, keep)
     if source.names is not None:
         table = _renamed(table, source)
@@ -138,7 +141,8 @@ def _refuse_annotation(table: Table, columns: list[int]) -> None:
     if text and not np.isfinite(table.numbers(text)).any():
         raise InputError(
             f"{table.path}: with --transpose every column is a sample, but there are no numbers in "
-            f"{listing(repr(table.names[j]) for j in text)}. Leave them out with --exclude, or drop --transpose."
+            f"{listing(repr(table.names[j]) for j in text)}. "
+            "Leave them out with --exclude, give the names of the variables as --id-column, or drop --transpose."
         )
 
 

@@ -78,10 +78,14 @@ def id_columns(table: Table, taken: Collection[int]) -> list[int]:
 
 def read_ids(table: Table, j: int) -> np.ndarray:
     """Read a column of ids, and refuse a last row of totals."""
-    ids = table.text(j)
-    if _TOTALS.fullmatch(ids[-1]):
-        raise InputError(f"{table.path}, {table.where([-1])} is {ids[-1]!r}, not a sample. Remove it.")
-    return np.array(ids)
+    refuse_totals(table, j)
+    return np.array(table.text(j))
+
+
+def refuse_totals(table: Table, j: int) -> None:
+    """Refuse a last row that column `j` calls a total."""
+    if _TOTALS.fullmatch(last := table.text(j, [-1])[0]):
+        raise InputError(f"{table.path}, {table.where([-1])} is {last!r}: a summary, not data. Remove it.")
 
 
 def repeated(items: Any) -> list[str]:

@@ -84,6 +84,8 @@ class Dataset:
         Short sentences on how the files were read.
     response : str or None
         The name of the column that `y` came from.
+    unnamed : int or None
+        How many variables the file has, if it names none.
     """
 
     X: Any
@@ -93,3 +95,4 @@ class Dataset:
     batch: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
     response: str | None = None
+    unnamed: int | None = None

@@ -41,7 +41,7 @@ def read_matrix(path: str | Path) -> tuple[Any, list[str] | None]:
     try:
         matrix = read_numbers(table, range(has_row_names, p))
     except InputError as error:
-        raise InputError(f"{error} Give the whole matrix, with both triangles.") from None
+        raise InputError(f"{error} Both triangles must be filled in.") from None
     matrix = np.array(matrix) if isinstance(matrix, np.ndarray) else matrix.toarray()
     if not table.has_header:
         return matrix, first if has_row_names else None

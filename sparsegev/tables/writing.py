@@ -53,7 +53,12 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def write_table(frame: Any, path: str | Path) -> None:
-    """Write a data frame as CSV, atomically.
+    """Write a data frame as `table_text` spells it, atomically."""
+    write_text(path, table_text(frame))
+
+
+def table_text(frame: Any) -> str:
+    """Spell a data frame as CSV.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. The index is written if it has a
     name or holds anything but integers.
@@ -64,8 +69,9 @@ def write_table(frame: Any, path: str | Path) -> None:
     for j, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biuf":
             safe.isetitem(j, frame.iloc[:, j].astype(object).map(_inert))
-    # With CRLF as the line end, a cell that holds either character is quoted.
-    write_text(path, safe.to_csv(index=False, lineterminator="\r\n"))
+    # Only with CRLF as the line end is a cell that holds a lone CR quoted.
+    text = safe.to_csv(index=False, lineterminator="\r\n")
+    return re.sub(r'("[^"]*")|\r(?=\n)', r"\1", text)
 
 
 def _inert(cell: object) -> object:

@@ -56,6 +56,13 @@ def test_annotation_columns(save):
     assert (data.names, data.X.tolist()) == (["7157", "672"], [[1, 4], [2, 5], [3, 6]])
 
 
+def test_a_row_of_totals_is_no_variable(save):
+    path = save("gene,m,n\na,1,2\nb,3,4\nTotal,4,6\n")
+    with pytest.raises(InputError, match="line 4 is 'Total'"):
+        read_dataset(Source(path, transpose=True))
+    assert read_dataset(Source(path, transpose=True, exclude=["Total"])).names == ["a", "b"]
+
+
 def test_entrez_ids_name_the_rows(save):
     data = read_dataset(Source(save("entrez,m,n\n7157,1.5,2\n672,4,5\n"), transpose=True))
     assert (data.names, data.ids.tolist()) == (["7157", "672"], ["m", "n"])
@@ -71,6 +78,7 @@ def test_bare_matrices(tmp_path, save, frame, suffix, transpose):
     data = read_dataset(Source(path, labels=labels, names=names, transpose=transpose))
     assert_holds(data, frame)
     assert sparse.issparse(data.X) == (suffix != "npy")
+    assert (data.unnamed, read_dataset(Source(path, transpose=transpose), ["x1"]).unnamed) == (None, 3)
     with pytest.raises(InputError, match="--transpose"):
         read_dataset(Source(path, labels=labels, transpose=not transpose))
     with pytest.raises(InputError, match="--names"):

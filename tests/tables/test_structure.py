@@ -41,7 +41,7 @@ def test_pitprops(real_data):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("1,2,3\n4,5,6\n", "must be square"), ("a,b,c\n1,,\n2,1,\n3,2,1\n", "both triangles")],
+    [("1,2,3\n4,5,6\n", "must be square"), ("a,b,c\n1,,\n2,1,\n3,2,1\n", "Both triangles")],
 )
 def test_bad_matrices(save, text, message):
     with pytest.raises(InputError, match=message):
