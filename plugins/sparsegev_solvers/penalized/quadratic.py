@@ -1,0 +1,144 @@
+"""The block-penalised quadratic: the lasso, the group lasso and the row lasso are all this one problem."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sparsegev import COLLINEAR, Array, Indices, Problem, Solution, eigh
+from sparsegev_solvers.penalized.anderson import fixed_point
+from sparsegev_solvers.penalized.working_set import WorkingSet, inverse_scale
+
+TOLERANCE = 1e-8
+BATCH = 32  # the fewest variables worth a pass over the data
+
+
+class BlockQuadratic:
+    """Minimise Tr(B'SB)/2 - Tr(B'U) + penalty * sum_g sqrt(|g|) ||B_g||, where S is Sigma with a unit diagonal.
+
+    The blocks g are the problem's groups, or single rows. Those that hold a forced variable have no penalty.
+    U is p x k, in the units of S. B holds only the working set's `rows`, and may lack the latest of them.
+
+    Attributes
+    ----------
+    unit : ndarray
+        S = diag(unit) Sigma diag(unit).
+    labels, weights : ndarray
+        Each variable's block, and each block's share of the penalty.
+    S : ndarray
+        S on the working set.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._set = WorkingSet(problem.Sigma)
+        self.problem = replace(problem, Sigma=self._set)
+        self.unit = inverse_scale(problem.Sigma)
+        self.labels = np.arange(problem.p) if problem.groups is None else problem.groups
+        self._sizes = np.bincount(self.labels)
+        self.weights = np.sqrt(self._sizes)
+        self._inverse_weights = 1 / self.weights
+        self.weights[problem.forced_units] = self._inverse_weights[problem.forced_units] = 0
+        self._members, self._ends = self.labels.argsort(kind="stable"), self._sizes.cumsum()
+        self._blocks = np.zeros(0, dtype=np.intp)
+        self._starts = np.zeros(1, dtype=np.intp)
+        self._axes: Array | None = None if problem.groups is None else np.zeros((0, 0))
+        self.S = self._rotated = np.zeros((0, 0))
+        if len(problem.forced_units):
+            self._add(problem.forced_units)
+
+    @property
+    def rows(self) -> Indices:
+        """The variables of the working set, in the order of the rows of B."""
+        return self._set.rows
+
+    def padded(self, B: Array) -> Array:
+        """B with zero rows for the variables that joined the working set since."""
+        missing = len(self.rows) - len(B)
+        return np.vstack([B, np.zeros((missing, B.shape[1]))]) if missing else B
+
+    def residual(self, U: Array, B: Array) -> Array:
+        """U - SB on all p rows: minus the gradient of the quadratic."""
+        return U - self.unit[:, None] * self._set.times(self.unit[self.rows, None] * self.padded(B))
+
+    def pressure(self, G: Array) -> Array:
+        """For each block, the penalty that just holds it at zero against the residual G."""
+        return np.sqrt(np.bincount(self.labels, np.einsum("ij,ij->i", G, G))) * self._inverse_weights
+
+    def ceiling(self, U: Array) -> float:
+        """The least penalty at which every penalised block is zero. Call it before the working set grows."""
+        B = np.linalg.lstsq(self.S, U[self.rows], rcond=COLLINEAR)[0]
+        return float(self.pressure(self.residual(U, B)).max())
+
+    def minimise(self, U: Array, penalty: float, B: Array) -> tuple[Array, bool]:
+        """The minimiser over all p rows, from the start B, and whether it converged."""
+        while True:
+            B, converged = self.descend(U[self.rows], penalty, B)
+            if not self.admit(U, penalty, B):
+                return B, converged
+
+    def admit(self, U: Array, penalty: float, B: Array) -> bool:
+        """If a block outside the working set should not be zero, add those most pressed and return True."""
+        pressure = self.pressure(self.residual(U, B))
+        pressure[self._blocks] = -1
+        if pressure.max() <= penalty:
+            return False
+        order = np.argsort(-pressure)[: np.count_nonzero(pressure > 0)]
+        room = max(BATCH, len(self.rows) // 2)
+        self._add(order[: max(np.searchsorted(self._sizes[order].cumsum(), room, side="right"), 1)])
+        return True
+
+    def descend(
+        self, U: Array, penalty: float, B: Array, ridge: float = 0.0, tolerance: float = TOLERANCE
+    ) -> tuple[Array, bool]:
+        """The minimiser on the working set, to whose rows U is cut, with ridge ||B||^2 / 2 added."""
+        from sparsegev_solvers.penalized.descent import sweeps
+
+        B, axes, S = self.padded(B), self._axes, self._rotated
+        if not B.size:
+            return B, True
+        Ut, Bt = (U.T, B.T) if axes is None else (U.T @ axes, B.T @ axes)
+        limits, tolerance = penalty * self.weights[self._blocks], tolerance * np.abs(U).max()
+
+        def step(start: Array, count: int = 10) -> Array:
+            nonlocal converged
+            moved = start.copy()
+            converged = sweeps(
+                S, np.subtract(Ut, moved @ S, order="C"), moved, self._starts, limits, ridge, tolerance, count
+            )
+            return moved
+
+        converged = False
+        Bt = step(Bt, 50)
+        if not converged:
+            Bt, converged = fixed_point(step, Bt, 10 * tolerance, 1000)
+        return (Bt.T if axes is None else axes @ Bt.T), converged
+
+    def solution(self, B: Array, converged: bool, **details: Any) -> Solution:
+        """The best directions in the span of B, on its nonzero blocks and the forced ones."""
+        B, labels = self.padded(B), self.labels[self.rows]
+        chosen = self.weights == 0
+        chosen[labels[B.any(axis=1)]] = True
+        kept = np.flatnonzero(chosen[labels])
+        kept = kept[self.rows[kept].argsort()]
+        support = self.rows[kept]
+        span = self.unit[support, None] * B[kept]
+        return Solution.in_span(self.problem, support, span, converged=converged, details=details)
+
+    def _add(self, blocks: Indices) -> None:
+        """Extend the working set. A group is turned to its principal axes, which leaves its norm unchanged."""
+        sizes, old = self._sizes[blocks], len(self.rows)
+        ends = sizes.cumsum()
+        self._set.add(self._members[np.arange(ends[-1]) + np.repeat(self._ends[blocks] - ends, sizes)])
+        self._blocks = np.concatenate([self._blocks, blocks])
+        self._starts = np.concatenate([self._starts, old + ends])
+        unit = self.unit[self.rows]
+        self.S = self._rotated = self._set.gram * unit * unit[:, None]
+        if self._axes is None:
+            return
+        axes = np.eye(len(unit))
+        axes[:old, :old] = self._axes
+        for end, size in zip(old + ends[sizes > 1], sizes[sizes > 1], strict=True):
+            part = slice(end - size, end)
+            values, vectors = eigh(self.S[part, part])
+            axes[part, part] = vectors * (values > COLLINEAR)
+        self._axes, self._rotated = axes, axes.T @ self.S @ axes

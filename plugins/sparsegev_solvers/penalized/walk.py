@@ -1,0 +1,79 @@
+"""Solvers that move from one penalty to another with warm starts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from sparsegev import Array, PenalizedSolver, Problem, Solution, SolverError
+
+RATIO = 0.85
+BISECTIONS = 12
+
+
+class Walk(Protocol):
+    """A method at work on one problem. `ceiling` is the penalty at which the first variable enters."""
+
+    ceiling: float
+
+    def __call__(self, penalty: Any) -> Solution:
+        """The solution at this penalty, started from the last one."""
+
+
+def descending(problem: Problem, ceiling: float, ratio: float = RATIO) -> Array:
+    """Penalties in geometric steps from just under the ceiling, stopping sooner when p is above n."""
+    depth = 1e-3 if problem.samples is not None and problem.samples.n <= problem.p else 1e-5
+    return ceiling * ratio ** np.arange(0.25, np.log(depth) / np.log(ratio))
+
+
+@dataclass(frozen=True)
+class WalkingSolver(PenalizedSolver):
+    """A penalised solver defined by its `Walk`. Given s, it bisects for the penalty at which s is passed."""
+
+    supports_always_include = True
+
+    def walk(self, problem: Problem) -> Walk:
+        """Do the work that all the penalties share."""
+        raise NotImplementedError(f"{type(self).__name__} must define walk().")
+
+    def penalties(self, problem: Problem) -> Sequence[Any]:
+        return descending(problem, self.walk(problem).ceiling).tolist()
+
+    def path(self, problem: Problem, grid: Sequence[Any]) -> Iterator[Solution]:
+        return map(self.walk(problem), grid)
+
+    def solve(self, problem: Problem) -> Solution:
+        walk = self.walk(problem)
+        points = _around_s(problem, walk) if self.penalty is None else [walk(self.penalty)]
+        return self.best_of(problem, points)
+
+    def best_of(self, problem: Problem, solutions: Any) -> Solution:
+        """The best of these solutions that has d directions and at most s rows."""
+        s = problem.s or problem.n_units
+        fit = [x for x in solutions if x.d == problem.d and len(problem.units_of(x.support)) <= s]
+        if not fit:
+            raise SolverError(
+                f"The path has no solution with {problem.d} directions and at most {s} variables."
+            )
+        return max(fit, key=lambda solution: solution.objective)
+
+
+def _around_s(problem: Problem, walk: Walk) -> Iterator[Solution]:
+    """The path until it has more than s rows, and then points ever nearer to where that happens."""
+    s, strong = problem.s or problem.n_units, 1.001 * walk.ceiling
+    yield walk(strong)
+    for weak in descending(problem, walk.ceiling).tolist():
+        yield (solution := walk(weak))
+        if len(problem.units_of(solution.support)) > s:
+            break
+        strong = weak
+    else:
+        return
+    for _ in range(BISECTIONS):
+        middle = (strong + weak) / 2
+        yield (solution := walk(middle))
+        strong, weak = (strong, middle) if len(problem.units_of(solution.support)) > s else (middle, weak)
+    while solution.d < problem.d and weak > 1e-3 * walk.ceiling:
+        weak *= RATIO
+        yield (solution := walk(weak))

@@ -1,0 +1,131 @@
+"""SEAS: subspace estimation with automatic dimension and variable selection."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsegev import Array, InputError, Problem, Solution, eigh
+from sparsegev_solvers.penalized.anderson import fixed_point
+from sparsegev_solvers.penalized.quadratic import BlockQuadratic
+from sparsegev_solvers.penalized.walk import WalkingSolver, descending
+
+SHARES = (0.3, 0.15, 0.075, 0.03)
+"""The nuclear penalties to try, as shares of one that is enough to make B zero."""
+
+RATIO = 0.8
+STEP = 0.5
+TOLERANCE = 1e-5
+MAX_ITERATIONS = 1000
+
+
+@dataclass(frozen=True)
+class SEAS(WalkingSolver):
+    """SEAS (Zeng, Mai and Zhang): a row penalty chooses the variables, and a nuclear penalty chooses d.
+
+    Attributes
+    ----------
+    penalty : float or None
+        The weight of the sum of the row norms of B. None tunes it or, given s, takes the best point of the path
+        with at most s variables.
+    rank_penalty : float or None
+        The weight of the nuclear norm of B. None tunes it together with `penalty`. If s or `penalty` is given,
+        None takes a moderate value, lowered as far as a given d needs.
+    """
+
+    rank_penalty: float | None = None
+
+    needs_factor = True
+    supports_groups = True
+    chooses_d = True
+    patience = 2 * len(SHARES)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.rank_penalty is not None and not 0 <= self.rank_penalty < float("inf"):
+            raise InputError(f"rank_penalty must be zero or more, not {self.rank_penalty}.")
+
+    def walk(self, problem: Problem) -> "DoublePenalty":
+        return DoublePenalty(problem, self.rank_penalty)
+
+    def grid(self, problem: Problem) -> Sequence[tuple[float, float]]:
+        if self.penalty is None:
+            return self.penalties(problem)
+        return [(self.penalty, self.walk(problem).untuned(self.penalty)[0])]
+
+    def penalties(self, problem: Problem) -> Sequence[tuple[float, float]]:
+        walk = self.walk(problem)
+        rows = descending(problem, walk.ceiling, RATIO).tolist()
+        return [(penalty, nuclear) for penalty in rows for nuclear in walk.rank_penalties(penalty)]
+
+
+class DoublePenalty:
+    """Minimise Tr(B'SB)/2 - Tr(B'F) + l1 ||B||_21 + l2 ||B||_* by ADMM, for a pair (l1, l2) or for l1 alone."""
+
+    def __init__(self, problem: Problem, rank_penalty: float | None) -> None:
+        assert problem.M.factor is not None
+        self.quadratic, self.d, self.rank_penalty = BlockQuadratic(problem), problem.d, rank_penalty
+        self.F = self.quadratic.unit[:, None] * problem.M.factor
+        self.ceiling = self.quadratic.ceiling(self.F)
+        self.B = self.dual = np.zeros((0, self.F.shape[1]))
+
+    def rank_penalties(self, l1: float) -> list[float]:
+        """The values of l2 to try with l1, from the strongest."""
+        if self.rank_penalty is not None:
+            return [self.rank_penalty]
+        # B is zero if l2 is at least the spectral norm of what the row penalty leaves of F.
+        pressure = self.quadratic.pressure(self.F)[self.quadratic.labels]
+        left = (
+            self.F
+            * np.divide(
+                np.maximum(pressure - l1, 0), pressure, where=pressure > 0, out=np.ones(len(pressure))
+            )[:, None]
+        )
+        enough = float(np.sqrt(eigh(left.T @ left)[0][0]))
+        return [share * enough for share in SHARES]
+
+    def untuned(self, l1: float) -> list[float]:
+        """The values of l2 to fall back through when there is no tuner."""
+        return [*self.rank_penalties(l1)[1:], 0.0] if self.rank_penalty is None else [self.rank_penalty]
+
+    def __call__(self, penalty: float | tuple[float, float]) -> Solution:
+        if isinstance(penalty, tuple):
+            return self._solve(*penalty)
+        for l2 in self.untuned(penalty):
+            if (solution := self._solve(penalty, l2)).d == self.d:
+                break
+        return solution
+
+    def _solve(self, l1: float, l2: float) -> Solution:
+        quadratic = self.quadratic
+        while True:
+            directions, converged = self._on_working_set(l1, l2)
+            if not quadratic.admit(self.F, l1, self.B):
+                return quadratic.solution(directions[:, : self.d], converged, penalty=l1, rank_penalty=l2)
+
+    def _on_working_set(self, l1: float, l2: float) -> tuple[Array, bool]:
+        """B times its right singular vectors. ADMM iterates on Y = C + dual / STEP, where C is B's low-rank copy."""
+        quadratic, F = self.quadratic, self.F[self.quadratic.rows]
+        if not l2 or not len(F):
+            self.B, converged = quadratic.descend(F, l1, self.B)
+            return self.B @ _threshold(self.B, 1e-6 * np.linalg.norm(self.B))[1], converged
+
+        def step(Y: Array) -> Array:
+            C = _threshold(Y, l2 / STEP)[0]
+            self.B = quadratic.descend(F + STEP * (2 * C - Y), l1, self.B, STEP, TOLERANCE / 10)[0]
+            return Y + self.B - C
+
+        Y = quadratic.padded(self.B) + quadratic.padded(self.dual) * (l2 / STEP)
+        Y, converged = fixed_point(step, Y, TOLERANCE * float(np.linalg.norm(F)), MAX_ITERATIONS)
+        C, V = _threshold(Y, l2 / STEP)
+        self.dual = (Y - C) * (STEP / l2)
+        # One more row step, within C's row space, leaves B both exactly sparse and exactly of low rank.
+        return quadratic.descend((F + STEP * (2 * C - Y)) @ V, l1, self.B @ V, STEP)[0], converged
+
+
+def _threshold(Y: Array, level: float) -> tuple[Array, Array]:
+    """Y with its singular values lowered by `level`, and the right singular vectors of those that remain."""
+    squares, V = eigh(Y.T @ Y)
+    rank = np.count_nonzero(squares > level**2)
+    V = V[:, :rank]
+    return Y @ ((V * (1 - level / np.sqrt(squares[:rank]))) @ V.T), V
