@@ -10,10 +10,8 @@ from typing import Annotated, Any, Self, Union, get_args, get_origin, get_type_h
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from sparsegev.core.registry import Kind, registry
-from sparsegev.core.solver import Solver
 from sparsegev.core.solving import DEFAULT_SOLVER
 from sparsegev.errors import InputError, PluginError, unknown
-from sparsegev.scenarios import Scenario
 from sparsegev.settings import Settings
 from sparsegev.tables import Source
 
@@ -59,17 +57,14 @@ def _list_fields(kind: type) -> list[str]:
     return [name for name, hint in get_type_hints(kind).items() if takes_list(hint)]
 
 
-def load(kind: Kind, name: str, base: type | None = None) -> Any:
+def load(kind: Kind, name: str) -> Any:
     """Something from the registry that workers can load too."""
     if name.startswith("__main__:"):
         raise InputError(f"Workers cannot import {name}. Move it to a module, and give that module's name.")
     try:
-        found = registry().load(kind, name)
+        return registry().load(kind, name)
     except PluginError as error:
         raise InputError(str(error)) from error
-    if base and not (isinstance(found, type) and issubclass(found, base)):
-        raise InputError(f"The {kind} {name!r} is not a subclass of sparsegev.{base.__name__}.")
-    return found
 
 
 def _require_known(what: str, given: Collection[str], valid: Collection[str]) -> None:
@@ -103,11 +98,12 @@ class DataEntry(BaseModel):
     @property
     def kind(self) -> Any:
         """The dataclass that the entry's own settings fill."""
-        return Source if self.scenario is None else load("scenario", self.scenario, Scenario)
+        return Source if self.scenario is None else load("scenario", self.scenario)
 
     @property
     def own_keys(self) -> list[str]:
-        return [field.name for field in fields(self.kind) if field.init] + ["holdout"] * (not self.scenario)
+        keys = [field.name for field in fields(self.kind) if field.init]
+        return keys if self.scenario else [*keys, "holdout", "split"]
 
     def grid(self) -> Grid:
         return Grid(self.model_extra or {}, _list_fields(self.kind) + _list_fields(Settings))
@@ -133,7 +129,7 @@ class SolverEntry(BaseModel):
     @model_validator(mode="after")
     def _check(self) -> Self:
         _require_known("key", self.model_extra or {}, ["name", "label", "options", *SETTINGS])
-        valid = [field.name for field in fields(load("solver", self.name, Solver))]
+        valid = [field.name for field in fields(load("solver", self.name))]
         _require_known(f"option of {self.name}:", self.options or {}, valid)
         self.grids()
         return self
@@ -147,8 +143,8 @@ class SolverEntry(BaseModel):
 
 
 def _known_metric(name: str) -> str:
-    if name != "objective_gap" and not callable(load("metric", name)):
-        raise InputError(f"The metric {name!r} is not a function.")
+    if name != "objective_gap":
+        load("metric", name)
     return name
 
 

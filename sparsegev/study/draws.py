@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsegev.core.checks import whole_number
 from sparsegev.core.registry import registry
 from sparsegev.errors import InputError, PluginError
 from sparsegev.frontend.data import Data
@@ -15,7 +16,7 @@ from sparsegev.frontend.response import is_categorical
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.scenarios import Simulation
 from sparsegev.settings import Settings
-from sparsegev.study.tasks import digest
+from sparsegev.study.tasks import code_version, digest
 from sparsegev.tables import Source, read_dataset
 from sparsegev.tuning.folds import stratified_folds
 
@@ -66,9 +67,7 @@ class Simulated:
         return asdict(self)
 
     def draw(self, replicate: int) -> Draw:
-        scenario = _scenario(self.scenario)(**self.settings)
-        if str(scenario.version) != self.version:
-            raise PluginError(f"The worker has another version of the scenario {self.scenario}.")
+        scenario = _scenario(self.scenario, self.version)(**self.settings)
         rng = _generator(self.seed, self.scenario, self.settings, replicate)
         seed = int(rng.integers(2**31))
         np.random.seed(seed)  # noqa: NPY002 - for plugins that use the global generator
@@ -76,7 +75,7 @@ class Simulated:
         train, truth = _as_data(drawn), np.array(drawn.basis, dtype=float).reshape(len(drawn.basis), -1)
         if len(truth) != train.p:
             raise PluginError(f"The scenario's basis must have {train.p} rows, not {len(truth)}.")
-        if self.test_samples and train.y is not None:
+        if self.test_samples:
             more = replace(scenario, n=self.test_samples).draw(rng)
             test = _as_data(more) if np.array_equal(more.basis, drawn.basis) else None
         return Draw(train, test, seed, truth, drawn.groups)
@@ -84,28 +83,31 @@ class Simulated:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A user's files, of which each replicate holds out a share of the samples."""
+    """A user's files, of which each replicate holds out a share of the samples. `split` is as in `Data`."""
 
     source: Source
     contents: tuple[tuple[str, str], ...]
     seed: int
     holdout: float
+    split: int | None
 
     @classmethod
-    def of(cls, source: Source, seed: int, holdout: float) -> "HeldOut":
+    def of(cls, source: Source, seed: int, holdout: float, split: int | None) -> "HeldOut":
         """Read the files once, so that a bad one is refused before any work."""
-        origin = cls(source, _contents(source), seed, holdout)
+        origin = cls(source, _contents(source), seed, holdout, split)
+        if split is not None:
+            whole_number("split", split, 1, origin.data.p - 1, "the number of columns of the first table")
         origin.draw(0)
         return origin
 
     def identity(self) -> Any:
         """All that the draws depend on: the files' content, but not their place."""
-        return asdict(self.source) | dict(self.contents), self.seed, self.holdout
+        return asdict(self.source) | dict(self.contents), self.seed, self.holdout, self.split
 
     @property
     def data(self) -> Data:
         """All the samples."""
-        return _read(self.source, self.contents)
+        return replace(_read(self.source, self.contents), split=self.split)
 
     def draw(self, replicate: int) -> Draw:
         data, rng = self.data, _generator(self.seed, replicate)
@@ -157,8 +159,11 @@ def _generator(*identity: Any) -> np.random.Generator:
 
 
 @lru_cache
-def _scenario(name: str) -> Any:
-    return registry().load("scenario", name)
+def _scenario(name: str, version: str) -> Any:
+    kind = registry().load("scenario", name)
+    if code_version(kind) != version:
+        raise PluginError(f"The worker has another version of the scenario {name}.")
+    return kind
 
 
 def _as_data(drawn: Simulation) -> Data:

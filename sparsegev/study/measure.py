@@ -16,7 +16,7 @@ from sparsegev.fitting import Fit, fit_model
 from sparsegev.settings import Settings
 from sparsegev.study.draws import Draw, Origin
 from sparsegev.study.metrics import Outcome
-from sparsegev.study.tasks import Record, Task, digest
+from sparsegev.study.tasks import Record, Task, code_version, digest
 
 LONG = 60.0
 """A warm-up of this many seconds is kept as the fit: starting up is then a small share of it."""
@@ -26,7 +26,7 @@ MAX_LISTED = 100
 
 def solver_versions(solver: Solver) -> dict[str, str]:
     """The versions that a solver's results depend on."""
-    return {"sparsegev": __version__, "solver": str(solver.version)}
+    return {"sparsegev": __version__, "solver": code_version(type(solver))}
 
 
 class Bench:
@@ -41,6 +41,7 @@ class Bench:
 
     def run(self, task: Task) -> Record:
         """The task's record. Whatever is raised becomes its status and reason."""
+        registry().look_in(task.folder)
         try:
             solver, draw = self._solver(task), self._draw(task)
             settings = draw.settings(task.settings | {"solver": solver, "solver_options": None})

@@ -11,6 +11,7 @@ from functools import cached_property, wraps
 import numpy as np
 
 from sparsegev.fitting import Fit
+from sparsegev.frontend.cca import canonical_correlations
 from sparsegev.frontend.data import Data
 from sparsegev.linalg.arrays import Array, Indices, take_columns
 from sparsegev.linalg.dcor import distance_correlation
@@ -224,6 +225,20 @@ def accuracy(outcome: Outcome) -> float | None:
 def r2(outcome: Outcome) -> float | None:
     """The held-out R^2 of a smooth link from the coordinates to y."""
     return outcome._held_out.get("r2")
+
+
+def table_correlation(outcome: Outcome) -> float | None:
+    """For CCA, the mean held-out correlation of the two tables' scores."""
+    if outcome.fit.settings.method != "cca" or outcome.test is None:
+        return None
+    return float(canonical_correlations(outcome.fit, outcome.test).mean())
+
+
+def explained_variance(outcome: Outcome) -> float | None:
+    """For PCA, the variance of the held-out samples along the components, in all."""
+    if outcome.fit.settings.method != "pca" or outcome.test_scores is None:
+        return None
+    return float(np.sum(outcome.test_scores**2) / len(outcome.test_scores))
 
 
 def objective(outcome: Outcome) -> float:

@@ -19,7 +19,7 @@ from sparsegev.study.config import SETTINGS, DataEntry, SolverEntry, Study, load
 from sparsegev.study.draws import HeldOut, Origin, Simulated
 from sparsegev.study.measure import solver_versions
 from sparsegev.study.table import COLUMNS
-from sparsegev.study.tasks import Record, Task, digest, task_key
+from sparsegev.study.tasks import Record, Task, code_version, digest, task_key
 from sparsegev.tables import read_groups
 
 GRACE = 10.0
@@ -65,6 +65,7 @@ class Plan:
 
     study: Study
     title: str
+    folder: Path
     replicates: int
     cells: list[list[Cell]]
     metrics: dict[str, str]
@@ -144,6 +145,7 @@ class Plan:
             versions=cell.solver.versions,
             metrics=self.metrics,
             family=f"{cell.data.entry} {cell.solver.label}",
+            folder=self.folder,
             time_limit=self.study.time_limit,
             grace=GRACE,
         )
@@ -151,10 +153,12 @@ class Plan:
 
 def make_plan(config: str | Path | Mapping[str, Any], replicates: int | None = None) -> Plan:
     """Check a whole study, files included. `replicates` may extend the config's."""
+    folder = Path.cwd() if isinstance(config, Mapping) else Path(config).absolute().parent
+    registry().look_in(folder)
     if isinstance(config, Mapping):
-        source, folder, study = "The study", Path.cwd(), validate(dict(config), Study, "The study")
+        source, study = "The study", validate(dict(config), Study, "The study")
     else:
-        source, folder, study = str(config), Path(config).absolute().parent, load_config(config, Study)
+        source, study = str(config), load_config(config, Study)
     if replicates is not None:
         whole_number("replicates", replicates, 1)
     replicates = max(study.replicates, replicates or 0)
@@ -180,9 +184,9 @@ def make_plan(config: str | Path | Mapping[str, Any], replicates: int | None = N
     names.pop("objective_gap", None)
     if clash := names.keys() & COLUMNS:
         raise InputError(f"A metric is called {clash.pop()!r}, as a column of the results is. Rename it.")
-    metrics = {name: str(getattr(load("metric", name), "version", "")) for name in names}
+    metrics = {name: code_version(load("metric", name)) for name in names}
     title = study.title or ("Study" if isinstance(config, Mapping) else Path(config).stem)
-    return Plan(study, title, replicates, list(cells.values()), metrics)
+    return Plan(study, title, folder, replicates, list(cells.values()), metrics)
 
 
 @contextmanager
@@ -217,20 +221,20 @@ def _solver_points(entry: SolverEntry) -> Iterator[SolverPoint]:
 
 
 def _data_points(entry: DataEntry, place: int, study: Study, folder: Path) -> Iterator[DataPoint]:
-    kind, own_keys = entry.kind, entry.own_keys
+    kind, own_keys, version = entry.kind, entry.own_keys, code_version(entry.kind)
     for point in entry.grid():
         own = {name: value for name, value in point.items() if name in own_keys}
         shared = _checked({name: value for name, value in point.items() if name not in own_keys})
         shown = {name: value for name, value in shared.items() if name not in ("groups", "always_include")}
         origin: Origin
         if entry.scenario is None:
-            holdout = own.pop("holdout", 0.25)
+            holdout, split = own.pop("holdout", 0.25), own.pop("split", None)
             if not (isinstance(holdout, int | float) and 0 <= holdout < 1):
                 raise InputError(
                     f"holdout is the share of the samples to hold out, in [0, 1), not {holdout!r}."
                 )
             paths = {name: _expanded(own[name]) for name in ("file", "labels", "names") if own.get(name)}
-            origin = HeldOut.of(validate(own | paths, kind).under(folder), study.seed, float(holdout))
+            origin = HeldOut.of(validate(own | paths, kind).under(folder), study.seed, float(holdout), split)
             label, response = origin.source.file.name, origin.source.response
             parameters = {"response": response, "holdout": origin.holdout} | shown
         else:
@@ -240,7 +244,7 @@ def _data_points(entry: DataEntry, place: int, study: Study, folder: Path) -> It
                 raise InputError(f"X would have {scenario.n * p:,} values, past the limit of {MAX_VALUES:,}.")
             # A scenario draws no fewer than 3 samples.
             test_samples = study.test_samples and max(study.test_samples, 3)
-            origin = Simulated(entry.scenario, values, str(scenario.version), study.seed, test_samples)
+            origin = Simulated(entry.scenario, values, version, study.seed, test_samples)
             label, parameters = entry.scenario, {"scenario": entry.scenario} | values | shown
             shared = {"method": scenario.method} | shared
         yield DataPoint(entry.label or label, parameters, origin, shared, place)
@@ -258,6 +262,8 @@ def _cell(data: DataPoint, solver: SolverPoint, folder: Path) -> Cell:
         settings.setdefault("n_components", "auto")
         if samples.y is None and settings["method"] not in ("pca", "cca"):
             raise InputError(f"{solver.label} needs a response: name its column with response.")
+        if samples.split is None and settings["method"] == "cca":
+            raise InputError(f"{solver.label} needs split, the number of columns of the first table.")
         if groups is True:
             raise InputError("groups: true is for scenarios. With a file, give the path of a file of groups.")
         if isinstance(groups, str | Path):

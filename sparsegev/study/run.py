@@ -79,7 +79,7 @@ def run_study(
         store.write_manifest(folder, manifest)
         _, left = plan.count(records, *wanted)
         try:
-            with store.journal(folder) as save:
+            with store.journal(folder, records) as save:
                 batches = plan.batches(dict(records), *wanted)
                 work = (
                     run_on_cluster(batches, scheduler, save)
@@ -87,8 +87,8 @@ def run_study(
                     else run_locally(batches, jobs, save)
                 )
                 with closing(work):
-                    for record in track(work, left, plan.title) if left else ():
-                        records[record["key"]] = record
+                    for _ in track(work, left, plan.title) if left else ():
+                        pass
         finally:
             table = results_table(manifest, records)
             write_table(table, folder / "results.csv")

@@ -64,8 +64,8 @@ def read_records(folder: Path) -> dict[str, Record]:
 
 
 @contextmanager
-def journal(folder: Path) -> Iterator[Emit]:
-    """A function that appends a record and hands it to the system at once. Any thread may call it."""
+def journal(folder: Path, records: dict[str, Record]) -> Iterator[Emit]:
+    """A function that adds a record to these and to the file, at once. Any thread may call it."""
     lock = threading.Lock()
     with (folder / JOURNAL).open("a+b") as file:
         if file.tell():
@@ -78,6 +78,7 @@ def journal(folder: Path) -> Iterator[Emit]:
             with lock:
                 file.write(line)
                 file.flush()
+                records[record["key"]] = record
 
         yield save
 

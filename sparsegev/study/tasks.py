@@ -1,9 +1,11 @@
 """Tasks and their records, as plain data."""
 
 import hashlib
+import inspect
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,6 +25,20 @@ def _plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def code_version(plugin: Any) -> str:
+    """The version of a solver's or scenario's class, or of a metric.
+
+    The built-in ones change with the package. For others, an edit to the class or function itself counts too.
+    """
+    version = str(getattr(plugin, "version", ""))
+    if getattr(plugin, "__module__", "").partition(".")[0] in ("sparsegev", "sparsegev_solvers"):
+        return version
+    try:
+        return f"{version}+{digest(inspect.getsource(plugin))[:8]}"
+    except (OSError, TypeError):
+        return version
 
 
 def task_key(cell: str, replicate: int) -> str:
@@ -48,6 +64,8 @@ class Task:
         The version of each metric to measure.
     family : str
         Tasks of one family run the same code, and so share a warm-up.
+    folder : path
+        Where to look for the modules of "module:attribute" names.
     time_limit, grace : float
         The seconds that a fit may take (None for any), and the extra for phases that may import or compile.
     """
@@ -59,6 +77,7 @@ class Task:
     versions: dict[str, str]
     metrics: dict[str, str]
     family: str
+    folder: Path
     time_limit: float | None
     grace: float
 
