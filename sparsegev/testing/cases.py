@@ -55,7 +55,7 @@ def matrices(kind: str) -> Case:
     X = rng.standard_normal((20 * P, P)) * rng.uniform(0.8, 1.25, P)
     Sigma, truth, noise = X.T @ X / len(X), true_basis(1), 0.03 * rng.standard_normal((P, P))
     F = Sigma @ truth + noise[:, :1]
-    M = F @ F.T + {"thin": 0, "full-rank": noise @ noise.T, "indefinite": noise + noise.T}[kind]
+    M = F @ F.T + {"thin": 0 * noise, "full-rank": noise @ noise.T, "indefinite": noise + noise.T}[kind]
     return Case(f"matrices with {kind} M", Problem.from_matrices(M, Sigma, d=1, s=len(ACTIVE)), truth)
 
 

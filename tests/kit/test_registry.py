@@ -130,5 +130,5 @@ def test_malformed_names(name):
 
 
 def test_a_name_cannot_have_any_function_called():
-    with pytest.raises(PluginError, match="not a subclass of sparsegev.Scenario"):
+    with pytest.raises(PluginError, match=r"not a subclass of sparsegev\.Scenario"):
         simulate("builtins:dict", n=3)

@@ -71,6 +71,7 @@ class ThinBounds(Bounds):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
+        assert problem.M.factor is not None
         self.F = problem.M.factor * self.unit[:, None]
 
     def additions(self, included: Indices, C: Indices, floor: float) -> tuple[Indices, Array]:

@@ -68,6 +68,8 @@ class Tree:
         forced, everything = problem.always_include, np.arange(problem.p)
         # f is monotone, so only supports that are as large as s and the rank of Sigma allow are searched.
         k = min(s - len(forced), self.bounds.rank(everything) - self.bounds.rank(forced))
+        for support in leaders.ranked[:1]:
+            self._fill(np.array(support), len(forced) + k)
         self._open(forced, np.setdiff1d(everything, forced), k, np.inf)
 
     def search(self) -> float:
@@ -82,6 +84,14 @@ class Tree:
             self._open(included, node.order[node.fixed : node.end], node.k - 1, node.bound)
             node.bound = min(node.bound, node.prefix_bound(node.end))
         return max([self.abandoned, *(node.bound for node in self.stack if node.has_branches)])
+
+    def _fill(self, A: Indices, size: int) -> None:
+        """Complete a start that the deadline left short, with the variables that add most to it one at a time."""
+        if len(A) < size:
+            C, values = self.bounds.additions(A, np.setdiff1d(np.arange(len(self.bounds.S)), A), -np.inf)
+            filled = np.concatenate([A, C[np.argsort(-values, kind="stable")[: size - len(A)]]])
+            if len(filled) == size == self.bounds.rank(filled):
+                self.leaders.offer(filled)
 
     def _open(self, included: Indices, C: Indices, k: int, bound: float) -> None:
         """Examine the supports made of the included variables and k of C, or put their node on the stack."""
