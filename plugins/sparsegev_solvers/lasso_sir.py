@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsegev import COLLINEAR, Array, Problem, Solution, eigh
+from sparsegev import Array, Problem, Solution, eigh, whitener
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
 from sparsegev_solvers.penalized.walk import Walk, WalkingSolver
 
 MAX_ITERATIONS = 500
-TOLERANCE = 1e-6
+TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -73,23 +73,31 @@ class PseudoResponses:
 
     def _alternate(self, k: int, penalty: float) -> bool:
         """Iterate between direction k and its pseudo-response; return whether they settled."""
-        quadratic, v, beta = self.quadratic, self.responses[k], self.coefficients[k]
-        beta, settled = quadratic.minimise(self.F @ v, penalty, beta)
+        quadratic, v, beta, change = self.quadratic, self.responses[k], self.coefficients[k], 1.0
+        quadratic.admit(self.F @ v, penalty, beta)
         while True:
-            F, S, earlier = self.F[quadratic.rows], quadratic.S, self._first(k)
-            # The next response is F'beta, once beta is made orthogonal under S to the earlier directions.
-            spread = earlier.T @ S
-            update = F.T - F.T @ earlier @ np.linalg.pinv(spread @ earlier, COLLINEAR) @ spread if k else F.T
+            F, earlier = self.F[quadratic.rows], self._first(k)
+            update = F.T
+            if k:
+                # The next response is F'beta, once beta is made orthogonal under S to the earlier directions.
+                earlier = earlier @ whitener(earlier.T @ quadratic.S @ earlier)
+                update = update - update @ earlier @ (earlier.T @ quadratic.S)
             for _ in range(MAX_ITERATIONS):
-                image = update @ quadratic.padded(beta)
-                size = np.linalg.norm(image)
-                if size <= 1e-7 * np.linalg.norm(beta) or np.linalg.norm(image / size - v) < TOLERANCE:
+                # A lasso need be no more exact than its response is.
+                beta, settled = quadratic.descend(F @ v, penalty, beta, tolerance=min(change / 30, 1e-3))
+                image = update @ beta
+                if (size := _norm(image)) <= 1e-7 * _norm(beta):
                     break
-                v = image / size
-                beta, settled = quadratic.descend(F @ v, penalty, beta)
+                v, previous = image / size, v
+                if (change := max(_norm(v - previous), change / 100)) < TOLERANCE:
+                    break
             else:
                 settled = False
             if not quadratic.admit(self.F @ v, penalty, beta):
                 self.responses[k], self.coefficients[k] = v, beta
                 return settled
-            beta, settled = quadratic.minimise(self.F @ v, penalty, beta)
+            change = 1e-2
+
+
+def _norm(x: Array) -> float:
+    return float(np.vdot(x, x)) ** 0.5

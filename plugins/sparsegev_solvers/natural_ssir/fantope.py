@@ -7,10 +7,8 @@ import numpy as np
 from sparsegev import Array, eigh
 from sparsegev_solvers.penalized.anderson import fixed_point
 
-TOLERANCE = 1e-5
 MAX_ITERATIONS = 3000
-STEP = 3.0
-WEIGHT = 1.0
+STEP = 0.3
 
 
 def soft(A: Array, level: float) -> Array:
@@ -44,7 +42,7 @@ class Optimum:
     state: Array
 
 
-def maximise(M: Array, S: Array, d: int, rho: float, state: Array, tolerance: float = TOLERANCE) -> Optimum:
+def maximise(M: Array, S: Array, d: int, rho: float, state: Array, tolerance: float) -> Optimum:
     """Maximise Tr(MP) - rho sum |P_ij| subject to 0 <= H <= I and Tr(H) <= d, where H = S^1/2 P S^1/2.
 
     One copy of P takes the penalty, H takes the constraint, and a projection that is diagonal in the
@@ -53,12 +51,12 @@ def maximise(M: Array, S: Array, d: int, rho: float, state: Array, tolerance: fl
     spectrum, V = eigh(S)
     V, root = np.ascontiguousarray(V), np.sqrt(np.maximum(spectrum, 0))
     link = np.outer(root, root)  # V'HV = link * V'PV
-    share = 1 / (1 + (WEIGHT * link) ** 2)
-    t = STEP / np.abs(M).max() / 10
+    share = 1 / (1 + link**2)
+    t = STEP / np.abs(M).max()
     pull = t * M
 
     def projected(X: Array) -> tuple[Array, Array, Array, float]:
-        values, vectors = eigh(X / WEIGHT)
+        values, vectors = eigh(X)
         theta = fantope_shift(values, d)
         k = np.count_nonzero(values > theta)
         return vectors[:, :k], np.minimum(values[:k] - theta, 1), values[:k], theta
@@ -66,21 +64,19 @@ def maximise(M: Array, S: Array, d: int, rho: float, state: Array, tolerance: fl
     def step(X: Array) -> Array:
         P = soft(X[0] + pull, t * rho)
         U, h, _, _ = projected(X[1])
-        H = (U * (WEIGHT * h)) @ U.T
-        agreed = share * (V.T @ (2 * P - X[0]) @ V + WEIGHT * link * (2 * H - X[1]))
-        moved = np.array([V @ agreed @ V.T - P, WEIGHT * link * agreed - H])
+        H = (U * h) @ U.T
+        agreed = share * (V.T @ (2 * P - X[0]) @ V + link * (2 * H - X[1]))
+        moved = np.array([V @ agreed @ V.T - P, link * agreed - H])
         return X + (moved + moved.swapaxes(1, 2)) / 2
 
     # The state is P and the multiplier of the first copy, which do not depend on V or t.
     P, multiplier = np.pad(state, [(0, 0)] + [(0, len(M) - state.shape[1])] * 2)
     inverse = np.where(link > 1e-3, link, np.inf) ** -1
-    X = np.array(
-        [P + t * multiplier, WEIGHT * link * (V.T @ P @ V) - t / WEIGHT * inverse * (V.T @ multiplier @ V)]
-    )
+    X = np.array([P + t * multiplier, link * (V.T @ P @ V) - t / inverse * (V.T @ multiplier @ V)])
     X, converged = fixed_point(step, X, tolerance, MAX_ITERATIONS)
 
     P = soft(X[0] + pull, t * rho)
     U, h, values, theta = projected(X[1])
-    solid, price = h > 1e-3, WEIGHT**2 / t
+    solid = h > 1e-3
     B = P @ V @ (root[:, None] * U[:, solid]) / h[solid]
-    return Optimum(P, B, price * (values - h)[solid], price * theta, converged, np.array([P, (X[0] - P) / t]))
+    return Optimum(P, B, (values - h)[solid] / t, theta / t, converged, np.array([P, (X[0] - P) / t]))

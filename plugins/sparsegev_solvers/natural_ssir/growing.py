@@ -11,6 +11,7 @@ FIRST = 24
 MAX_ROWS = 400
 CANDIDATES = 128
 MARGIN = 1e-3
+ROUGH, EXACT = 1e-3, 1e-5
 
 
 class GrowingRelaxation:
@@ -26,10 +27,14 @@ class GrowingRelaxation:
         self.state = np.zeros((2, 0, 0))
 
     def __call__(self, rho: float) -> Relaxed:
+        self._settle(rho, ROUGH)
+        return self._settle(rho, EXACT)
+
+    def _settle(self, rho: float, tolerance: float) -> Relaxed:
         while True:
             scale = np.outer(self.unit, self.unit[self.rows])
             M, S = scale * self.problem.M.columns(self.rows), scale * self.problem.Sigma.columns(self.rows)
-            optimum = maximise(M[self.rows], S[self.rows], self.problem.d, rho, self.state)
+            optimum = maximise(M[self.rows], S[self.rows], self.problem.d, rho, self.state, tolerance)
             self.state, SB = optimum.state, S @ optimum.B
             entering = self._joining(M @ optimum.B - SB * optimum.values, optimum.B, rho)
             if not len(entering):

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from sparsegev import COLLINEAR, Array, Indices, Problem, Solution, eigh
-from sparsegev_solvers.penalized.anderson import fixed_point
+from sparsegev_solvers.penalized.newton import newton_steps
 from sparsegev_solvers.penalized.working_set import WorkingSet, inverse_scale
 
 TOLERANCE = 1e-8
+SWEEPS = 30
+MAX_ROUNDS = 200
 BATCH = 32  # the fewest variables worth a pass over the data
 
 
@@ -30,7 +32,7 @@ class BlockQuadratic:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self._set = WorkingSet(problem.Sigma)
+        self._set = WorkingSet(problem)
         self.problem = replace(problem, Sigma=self._set)
         self.unit = inverse_scale(problem.Sigma)
         self.labels = np.arange(problem.p) if problem.groups is None else problem.groups
@@ -99,18 +101,15 @@ class BlockQuadratic:
         Ut, Bt = (U.T, B.T) if axes is None else (U.T @ axes, B.T @ axes)
         limits, tolerance = penalty * self.weights[self._blocks], tolerance * np.abs(U).max()
 
-        def step(start: Array, count: int = 10) -> Array:
-            nonlocal converged
-            moved = start.copy()
-            converged = sweeps(
-                S, np.subtract(Ut, moved @ S, order="C"), moved, self._starts, limits, ridge, tolerance, count
-            )
-            return moved
-
-        converged = False
-        Bt = step(Bt, 50)
-        if not converged:
-            Bt, converged = fixed_point(step, Bt, 10 * tolerance, 1000)
+        for _ in range(MAX_ROUNDS):
+            Bt = Bt.copy()
+            G = np.subtract(Ut, Bt @ S, order="C")
+            # Sweep for about as long as a Newton step takes.
+            count = SWEEPS + np.count_nonzero(Bt) // 4
+            if converged := sweeps(S, G, Bt, self._starts, limits, ridge, tolerance, count):
+                break
+            labels = np.repeat(np.arange(len(limits)), np.diff(self._starts))
+            Bt = newton_steps(S, Ut.T, Bt.T, labels, limits, ridge).T
         return (Bt.T if axes is None else axes @ Bt.T), converged
 
     def solution(self, B: Array, converged: bool, **details: Any) -> Solution:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsegev import Array, Indices, Operator, UnsupportedError
+from sparsegev import Array, Indices, Operator, Problem, UnsupportedError
 
 MAX_ROWS = 8000
 KEPT = 2**23  # elements of Sigma's columns that are kept; past this, products read the data again
@@ -17,8 +17,10 @@ def inverse_scale(Sigma: Operator) -> Array:
 class WorkingSet(Operator):
     """Sigma, for arguments that lie on `rows`, a list of variables that only grows."""
 
-    def __init__(self, Sigma: Operator) -> None:
-        self.Sigma, self.size = Sigma, Sigma.size
+    def __init__(self, problem: Problem) -> None:
+        self.Sigma, self.size = problem.Sigma, problem.p
+        # With more rows than samples, a product through the data is the cheaper one.
+        self._most_kept = min(KEPT // problem.p, problem.samples.n if problem.samples else problem.p)
         self.rows = np.zeros(0, dtype=np.intp)
         self.gram = np.zeros((0, 0))
         self._place = np.full(self.size, -1)
@@ -33,7 +35,7 @@ class WorkingSet(Operator):
                 f"A penalised solver is limited to {MAX_ROWS:,} variables in play at once, and needs "
                 f"{len(self.rows):,}. Raise the penalty, use smaller groups, or screen the variables (screen=)."
             )
-        if self._strip is None or len(self.rows) * self.size > KEPT:
+        if self._strip is None or len(self.rows) > self._most_kept:
             self._strip, self.gram = None, self.Sigma.block(self.rows)
         else:
             self._strip = np.vstack([self._strip, self.Sigma.columns(variables).T])
