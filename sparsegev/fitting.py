@@ -44,6 +44,8 @@ class Fit:
         The constant columns.
     twins : dict
         For each column that copies another, the column that stood for it.
+    summary : dict
+        Figures particular to the method, such as explained variance.
     """
 
     settings: Settings
@@ -57,6 +59,7 @@ class Fit:
     signal: bool | None
     constant: Indices
     twins: dict[int, int]
+    summary: dict[str, Any]
 
     @property
     def support(self) -> Indices:
@@ -83,8 +86,10 @@ class Fit:
         return (values - self.mean) @ self.loadings
 
 
-def fit_model(data: Data, settings: Settings | None = None, **changes: Any) -> Fit:
+def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = True, **changes: Any) -> Fit:
     """Fit a model, choosing whatever the settings leave automatic. Keywords change single settings.
+
+    `strict=False` is for refits on subsamples: d and s are then lowered to what the samples allow.
 
     Examples
     --------
@@ -98,10 +103,14 @@ def fit_model(data: Data, settings: Settings | None = None, **changes: Any) -> F
     solver = make_solver(settings.solver, settings.solver_options)
     if data.n < 3:
         raise InputError(f"A fit needs at least 3 samples, and X has {data.n} sample{'s' * (data.n != 1)}.")
-    design = make_design(data, settings)
+    design = make_design(data, settings, strict=strict)
     d, s = (None if size == "auto" else size for size in (settings.n_components, settings.sparsity))
+    if not strict:
+        d = d and min(d, design.max_d)
+        s = s and min(s, design.max_s(s), design.problem.n_units)
     _require_attainable(design, d, s)
     solution, tuning = Tuner(design).run(solver, d, s)
+    solution = design.finish(solution)
     columns, Z = design.columns, design.columns.Z
     return Fit(
         settings=design.settings,
@@ -115,6 +124,7 @@ def fit_model(data: Data, settings: Settings | None = None, **changes: Any) -> F
         signal=design.has_signal(solution),
         constant=columns.constant,
         twins=columns.twins,
+        summary=design.summary(solution),
     )
 
 
@@ -125,7 +135,7 @@ def _require_attainable(design: Design, d: int | None, s: int | None) -> None:
         limits = f"the rank of M; y is {response.describe()}" if response else "the rank of M"
         whole_number("n_components (d)", d, 1, design.max_d, f"{limits}; {problem.p} usable variables")
     if s is not None and problem.groups is None:
-        low = max(d or 1, len(problem.always_include))
+        low = replace(problem, d=d or 1).min_s
         if not low <= s <= design.max_s(s):
-            why = f"at least d and always_include, at most the rank of the {Z.shape[1]} usable columns of X"
+            why = f"enough for d and always_include, at most the rank of the {Z.shape[1]} usable columns of X"
             whole_number("sparsity (s)", s, low, design.max_s(problem.p), why)

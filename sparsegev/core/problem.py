@@ -51,6 +51,8 @@ class Problem:
         The sorted indices of the variables that must be in the support.
     samples : Samples or None
         The data, for the solvers that need them.
+    split : int or None
+        For two tables, the number of variables of the first. A support holds at least d of each table.
 
     Examples
     --------
@@ -67,6 +69,7 @@ class Problem:
     groups: Indices | None = None
     always_include: Indices = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
     samples: Samples | None = None
+    split: int | None = None
 
     def __post_init__(self) -> None:
         rank = self.p if self.M.factor is None else min(self.M.factor.shape)
@@ -114,13 +117,16 @@ class Problem:
 
     @cached_property
     def min_s(self) -> int:
-        """The smallest s that holds the forced units and d variables."""
-        if self.groups is None:
+        """The smallest s that holds the forced units and d variables, of each table if there are two."""
+        if self.groups is None and self.split is None:
             return max(self.d, len(self.always_include))
-        sizes = np.bincount(self.groups)
-        free = np.sort(np.delete(sizes, self.forced_units))[::-1]
-        reached = sizes[self.forced_units].sum() + np.concatenate([[0], free.cumsum()])
-        return len(self.forced_units) + int(np.searchsorted(reached, self.d))
+        owner, count = np.arange(self.p) if self.groups is None else self.groups, len(self.forced_units)
+        for table in [owner] if self.split is None else np.split(owner, [self.split]):
+            sizes = np.bincount(table, minlength=self.n_units)
+            free = np.sort(np.delete(sizes, self.forced_units))[::-1]
+            reached = sizes[self.forced_units].sum() + np.concatenate([[0], free.cumsum()])
+            count += int(np.searchsorted(reached, self.d))
+        return min(count, self.n_units)
 
     def units_of(self, variables: Indices) -> Indices:
         """The units that hold these variables."""

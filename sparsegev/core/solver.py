@@ -1,6 +1,6 @@
 """The contract between the core and a solver."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -91,9 +91,13 @@ class PenalizedSolver(Solver):
     ----------
     penalty : float or None
         A fixed penalty. None tunes it or, given s, takes the best point of the path with at most s rows.
+    patience : int
+        The tuner goes at least this many points past the best one.
     """
 
     penalty: float | None = None
+
+    patience: ClassVar[int] = 4
 
     def __post_init__(self) -> None:
         if self.penalty is not None and not 0 <= self.penalty < float("inf"):
@@ -110,9 +114,12 @@ class PenalizedSolver(Solver):
         raise NotImplementedError(f"{type(self).__name__} must define path().")
 
     def solve(self, problem: Problem) -> Solution:
-        """The best point of the path that has d directions and at most s rows."""
+        return self.best_of(problem, self.path(problem, self.grid(problem)))
+
+    def best_of(self, problem: Problem, solutions: Iterable[Solution]) -> Solution:
+        """The best of these solutions that has d directions and at most s rows."""
         s, fewest, best = problem.s or problem.n_units, None, None
-        for solution in self.path(problem, self.grid(problem)):
+        for solution in solutions:
             if solution.d < problem.d:
                 continue
             size = len(problem.units_of(solution.support))

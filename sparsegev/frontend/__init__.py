@@ -15,6 +15,6 @@ DESIGNS = {
 }
 
 
-def make_design(data: Data, settings: Settings) -> Design:
+def make_design(data: Data, settings: Settings, *, strict: bool = True) -> Design:
     """Pose the problem of `settings.method` on the data."""
-    return resolve_name(DESIGNS[settings.method])(data, settings)
+    return resolve_name(DESIGNS[settings.method])(data, settings, strict=strict)

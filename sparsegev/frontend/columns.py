@@ -31,6 +31,8 @@ class Columns:
         The constant columns of X.
     twins : dict
         For each column of X that copies another up to its units, the column that stands for it.
+    variance : float
+        The total variance of all the columns of X.
     """
 
     Z: Standardized
@@ -39,6 +41,7 @@ class Columns:
     forced: Indices
     constant: Indices
     twins: dict[int, int]
+    variance: float
 
 
 def choose_columns(
@@ -48,10 +51,12 @@ def choose_columns(
     relevance: Callable[[Standardized], Array],
     *,
     strict: bool = True,
+    copies: bool = False,
 ) -> Columns:
     """Standardise X and take its covariances with the centred n x k array V, in one pass.
 
     `relevance` scores variables for screening. Unless `strict`, as in a fold, a forced column may be constant.
+    With `copies`, columns that copy each other all stay.
     """
     groups = as_groups(settings.groups, data.p)
     forced = as_indices("always_include", settings.always_include, data.p, data.names)
@@ -67,15 +72,16 @@ def choose_columns(
     family = np.zeros(data.p, dtype=np.intp) if groups is None else 2 * groups
     if data.split is not None:
         family[data.split :] += 1
-    is_forced = is_forced[Z.origin]
-    copies, originals = _copies(Z, covariances, family[Z.origin], is_forced)
-    if strict and len(clash := np.flatnonzero(is_forced[copies])):
-        pair = Z.origin[[originals[clash[0]], copies[clash[0]]]]
+    is_forced, variance = is_forced[Z.origin], float(Z.scale @ Z.scale)
+    none = np.zeros(0, dtype=np.intp)
+    repeats, originals = (none, none) if copies else _copies(Z, covariances, family[Z.origin], is_forced)
+    if strict and len(clash := np.flatnonzero(is_forced[repeats])):
+        pair = Z.origin[[originals[clash[0]], repeats[clash[0]]]]
         raise InputError(f"always_include has columns that copy each other: {listing(map(data.name, pair))}.")
-    twins = dict(zip(Z.origin[copies].tolist(), Z.origin[originals].tolist(), strict=True))
+    twins = dict(zip(Z.origin[repeats].tolist(), Z.origin[originals].tolist(), strict=True))
 
     keep = np.ones(Z.shape[1], dtype=bool)
-    keep[copies] = False
+    keep[repeats] = False
     if settings.screen is not None and settings.screen < keep.sum():
         scores = np.where(keep, np.where(is_forced, np.inf, relevance(Z)), -np.inf)
         best = np.argsort(-scores, kind="stable")[: max(settings.screen, is_forced.sum())]
@@ -86,7 +92,9 @@ def choose_columns(
     if groups is not None:
         groups = np.unique(groups[Z.origin], return_inverse=True)[1]
     covariances = np.ascontiguousarray(covariances[:, :-1])
-    return Columns(Z, covariances, groups, np.flatnonzero(is_forced), np.flatnonzero(~varies), twins)
+    return Columns(
+        Z, covariances, groups, np.flatnonzero(is_forced), np.flatnonzero(~varies), twins, variance
+    )
 
 
 @lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -26,11 +27,17 @@ class Design(ABC):
     problem : Problem
         With the largest d worth considering, and no s.
     response : Response or None
+    nested : bool
+        Whether a path for the largest d also shows which smaller d is best.
+    max_automatic_s : int or None
+        Where an automatic search along s ends at the latest.
     """
 
     columns: Columns
     problem: Problem
     response: Response | None = None
+    nested: ClassVar[bool] = True
+    max_automatic_s: int | None = None
 
     def __init__(self, data: Data, settings: Settings, *, strict: bool = True) -> None:
         self.data, self.settings = data, settings
@@ -46,6 +53,18 @@ class Design(ABC):
 
         The loss of having no direction is zero, so a useful solution has a negative loss.
         """
+
+    @abstractmethod
+    def information(self) -> Callable[[Solution], Array]:
+        """Like `validator`, but a penalised likelihood on the training samples. It is called along one path."""
+
+    def finish(self, solution: Solution) -> Solution:
+        """Put the final solution in the method's own normal form."""
+        return solution
+
+    def summary(self, solution: Solution) -> dict[str, Any]:
+        """Figures particular to the method, as plain data."""
+        return {}
 
     def default_tuning(self) -> str:
         """The criterion that chooses s when the user names none."""

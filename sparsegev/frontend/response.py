@@ -12,6 +12,8 @@ from sparsegev.settings import Settings
 MAX_FUNCTIONS = 500
 """The most classes, slices or splines."""
 
+MAX_KURTOSIS = 5.0
+
 
 def is_categorical(y: Array, counts: Array) -> bool:
     """Labels and two-valued numbers are classes. So are whole numbers that repeat as class codes do."""
@@ -23,9 +25,20 @@ def is_categorical(y: Array, counts: Array) -> bool:
     return len(counts) <= 20 or bool(codes and len(counts) <= 100 and counts.min() >= 2)
 
 
-def automatic_size(n: int, basis: str) -> int:
-    """The number of slices or splines: few for a small sample, where each one costs accuracy."""
-    return 5 if basis == "slices" else int(np.clip(n // 40 + 1, 2, 7))
+def _continuous_basis(y: Array, settings: Settings, scarce: bool) -> tuple[str, int]:
+    """The kind and the number of functions. A small sample gets few, as each one costs it accuracy."""
+    least = 2 if settings.n_components == "auto" else settings.n_components + 1
+    if settings.n_slices != "auto":
+        return "splines" if settings.basis == "splines" else "slices", settings.n_slices
+    if settings.basis == "slices":
+        return "slices", max(5, least)
+    size = max(min(len(y) // 40 + 1, 7) if scarce else min(len(y) // 15 + 1, 7), least)
+    if settings.basis == "auto" and scarce:
+        # So few functions of the rank cannot rebuild y's own scale. It is kept, unless its tails are heavy.
+        squares = ((y - y.mean()) / y.std()) ** 2
+        if squares @ squares / len(y) < MAX_KURTOSIS:
+            return "polynomials", max(min(size, 4), least)
+    return "splines", size
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +48,9 @@ class Response:
     Attributes
     ----------
     basis : str
-        "classes", "slices" or "splines".
+        "classes", "slices", "splines" (of the rank of y) or "polynomials" (of y).
     size : int
-        The number of classes, slices or splines asked for.
+        The number of functions asked for, the constant included.
     levels, counts : ndarray
         The distinct values of y, and how often each occurs.
     table : ndarray
@@ -51,7 +64,7 @@ class Response:
     table: Array
 
     @classmethod
-    def fit(cls, y: Array | None, settings: Settings) -> tuple["Response", Array]:
+    def fit(cls, y: Array | None, settings: Settings, *, scarce: bool = False) -> tuple["Response", Array]:
         """The basis, and its n x r values Phi at y."""
         if y is None:
             raise InputError("This method requires y to be passed, but the target y is None.")
@@ -71,14 +84,14 @@ class Response:
                     "Is it an id, or a number stored as text?"
                 )
         else:
-            sliced = settings.basis == "slices" or (settings.basis == "auto" and settings.n_slices != "auto")
-            basis = "slices" if sliced else "splines"
-            size = automatic_size(len(y), basis) if settings.n_slices == "auto" else settings.n_slices
+            basis, size = _continuous_basis(y, settings, scarce)
         if size > MAX_FUNCTIONS:
             raise InputError(f"y has {size} {basis}, and the limit is {MAX_FUNCTIONS}.")
 
         if basis == "splines":
             functions = _splines(_mid_ranks(counts), size)
+        elif basis == "polynomials":
+            functions = _splines((levels - float(levels[0])) / (float(levels[-1]) - float(levels[0])), size)
         else:
             cells = _slices(levels, counts, size)
             functions = np.eye(cells[-1] + 1)[cells]
@@ -97,18 +110,18 @@ class Response:
         return np.column_stack([np.interp(_as_numbers(y), self.levels, f) for f in self.table.T])
 
     def pin(self, settings: Settings) -> Settings:
-        """Settings under which any subset of the samples is read in this same way."""
-        if self.categorical:
-            return replace(settings, response="categorical")
-        basis = "slices" if self.basis == "slices" else "splines"
-        return replace(settings, response="continuous", basis=basis, n_slices=self.size)  # type: ignore[arg-type]
+        """Settings under which any subset of the samples is read as the same kind of response."""
+        return replace(settings, response="categorical" if self.categorical else "continuous")
 
     def describe(self) -> str:
         """How y was read, in words."""
         if self.categorical:
             shown = ", ".join(f"{c}: {k}" for c, k in zip(self.levels[:12], self.counts, strict=False))
             return f"categorical, {self.size} classes ({shown}{', ...' if self.size > 12 else ''})"
-        return f"continuous, {self.table.shape[1] + 1} {self.basis} of its rank"
+        r = self.table.shape[1]
+        if self.basis == "polynomials":
+            return f"continuous, polynomials of degree {r}"
+        return f"continuous, {r + 1} {self.basis} of its rank"
 
 
 def _as_numbers(y: Array) -> Array:

@@ -3,21 +3,19 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betaincc, chdtri
+from scipy.special import betaincc
 
 from sparsegev.core.problem import Problem, Samples
 from sparsegev.core.solution import Solution
 from sparsegev.frontend.columns import choose_columns
 from sparsegev.frontend.data import Data
 from sparsegev.frontend.design import Design
+from sparsegev.frontend.information import ALPHA, Information
 from sparsegev.frontend.response import Response
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import marginal_distance_correlations
 from sparsegev.linalg.operators import Covariance, LowRank
 from sparsegev.linalg.standardized import Standardized
-
-ALPHA = 0.03
-"""The chance, roughly, that the criterion admits a variable that is only noise."""
 
 
 class SIRDesign(Design):
@@ -26,7 +24,7 @@ class SIRDesign(Design):
     response: Response
 
     def pose(self, strict: bool) -> None:
-        self.response, Phi = Response.fit(self.data.y, self.settings)
+        self.response, Phi = Response.fit(self.data.y, self.settings, scarce=self.scarce)
         self.settings = self.response.pin(self.settings)
         self.columns = columns = choose_columns(self.data, self.settings, Phi, self._relevance, strict=strict)
         F, Z = columns.covariances, columns.Z
@@ -59,29 +57,7 @@ class SIRDesign(Design):
         return losses
 
     def information(self) -> Callable[[Solution], Array]:
-        """A function that gives the penalised likelihood of a solution's first 1, 2, ..., d directions.
-
-        Each variable pays the chi-square quantile that the best of all the noise variables would pass with
-        chance `ALPHA`, and each direction pays for its function of y. Having no direction scores zero.
-        """
-        problem, n, r = self.problem, self.data.n, self.columns.covariances.shape[1]
-        d = np.arange(1, problem.d + 1)
-        tail = ALPHA / (self.data.p if problem.groups is None else problem.n_units)
-        variable_cost = chdtri(d, tail)
-        direction_cost = np.cumsum(r - d) * np.log(n) / 2
-
-        def losses(solution: Solution) -> Array:
-            s, k = len(solution.support), solution.d
-            if problem.groups is None:
-                cost = s * variable_cost[:k]
-            else:
-                sizes = np.unique(problem.groups[solution.support], return_counts=True)[1]
-                cost = chdtri(np.outer(sizes, d[:k]), tail).sum(axis=0)
-            unexplained = np.maximum(1 - solution.eigenvalues, 1e-10)
-            bartlett = max(n - 1 - (s + r + 1) / 2, 1)
-            return bartlett * np.log(unexplained).cumsum() + cost + direction_cost[:k]
-
-        return losses
+        return Information(self)
 
     def has_signal(self, solution: Solution) -> bool:
         n, r = self.data.n, self.columns.covariances.shape[1]

@@ -9,7 +9,6 @@ from sparsegev.core.solution import Solution
 from sparsegev.errors import UnsupportedError
 from sparsegev.frontend.data import Data
 from sparsegev.frontend.design import Design
-from sparsegev.frontend.sir import SIRDesign
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import distance_correlation
 
@@ -58,8 +57,6 @@ class PenalizedLikelihood(NestedCriterion):
 
     def __init__(self, design: Design, data: Data) -> None:
         super().__init__(design, data)
-        if not isinstance(design, SIRDesign):
-            raise UnsupportedError("tuning='criterion' is for SIR and LDA. Use tuning='cv'.")
         self.losses = design.information()
 
     def has_turned(self, losses: list[float]) -> bool:

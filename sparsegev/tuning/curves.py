@@ -11,6 +11,7 @@ from sparsegev.errors import SolverError
 from sparsegev.linalg.arrays import Array
 
 SLACK = 0.5
+TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,8 @@ class Curve:
         The values of s or of the penalty. The path may have stopped before its end.
     sizes : ndarray
         The mean number of variables at each point reached.
+    full_rank : ndarray
+        Whether each point had all d directions in every fold.
     losses : ndarray
         Points x folds x candidates for d. The last axis has length 1 unless d was being chosen.
     """
@@ -31,6 +34,7 @@ class Curve:
     shrinkage: float
     grid: Sequence[Any]
     sizes: Array
+    full_rank: Array
     losses: Array
 
 
@@ -62,21 +66,35 @@ class Tuning:
         return next(curve for curve in self.curves if curve.shrinkage == self.shrinkage)
 
 
-def choose(criterion: str, curves: list[Curve], d: int, *, parsimonious: bool) -> Tuning:
+def choose(criterion: str, curves: list[Curve], d: int, *, parsimonious: bool, any_d: bool) -> Tuning:
     """Pick the smallest model among those tied with the best.
 
     If `parsimonious`, a model is tied when its excess loss is within `SLACK` standard errors over the folds.
+    Unless `any_d`, points with fewer than d directions count only if there are no others.
     """
     losses = np.concatenate([curve.losses for curve in curves]).swapaxes(1, 2)
     sizes = np.concatenate([curve.sizes for curve in curves])
-    mean, folds = losses.mean(axis=2), losses.shape[2]
+    mean = losses.mean(axis=2)
+    full_rank = np.concatenate([curve.full_rank for curve in curves])
+    if full_rank.any() and not any_d:
+        mean[~full_rank] = np.inf
     if not np.isfinite(mean).any():
         raise SolverError(f"The criterion {criterion!r} gave no finite loss.")
     best = np.unravel_index(np.nanargmin(mean), mean.shape)
-    slack = 1e-9 * (1 + abs(mean[best]))
-    if parsimonious and folds > 1:
-        slack = slack + SLACK * (losses - losses[best]).std(axis=2, ddof=1) / np.sqrt(folds)
+    slack = TIE * (1 + abs(mean[best])) + (_slack(losses - losses[best]) if parsimonious else 0)
     points, ds = np.nonzero(mean - mean[best] <= slack)
     k = np.lexsort((mean[points, ds], sizes[points], ds))[0]
     shrinkage, index = [(c.shrinkage, i) for c in curves for i in range(len(c.sizes))][points[k]]
     return Tuning(criterion, curves, shrinkage, index, int(ds[k]) + 1 if mean.shape[1] > 1 else d)
+
+
+def beats(rival: Tuning, holder: Tuning) -> bool:
+    """Whether a larger model's chosen point is clearly better than a smaller one's."""
+    gain = holder.curve.losses[holder.index, :, -1] - rival.curve.losses[rival.index, :, -1]
+    return bool(gain.mean() > TIE + _slack(gain))
+
+
+def _slack(differences: Array) -> Array | float:
+    """`SLACK` standard errors of paired differences, which run over the folds along the last axis."""
+    folds = differences.shape[-1]
+    return SLACK * differences.std(axis=-1, ddof=1) / np.sqrt(folds) if folds > 1 else 0.0

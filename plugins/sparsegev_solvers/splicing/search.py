@@ -21,7 +21,7 @@ TOLERANCE = 1e-11
 class Search:
     """Keeps the best subset found at each size."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, deadline: float = np.inf) -> None:
         self.problem = problem
         thin = problem.M.factor is not None and problem.groups is None
         self.kind: type[Subset] = Sweep if thin else Ritz
@@ -38,8 +38,11 @@ class Search:
 
     def reach(self, s: int, last: int) -> frozenset[int]:
         """The best subset of at most s units, on a path that will end at `last`."""
+        idle = 0
         while len(self.subset.active) < min(s + LOOKAHEAD, last + 1) and not self.exhausted:
             self._advance()
+            idle += 1
+            self.exhausted |= idle > 20 + 4 * s
         return self.records[max(min(s, max(self.records)), min(self.records))][1]
 
     def optimise(self, s: int) -> frozenset[int]:
