@@ -64,7 +64,7 @@ def lymphoma(results):
         "genes: median (range)": training["size"].agg(
             lambda s: f"{s.median():g} ({s.min():g} to {s.max():g})"
         ),
-        "separable in training": training["tang_lymphoma:separable"].mean(),
+        "separable in training": training["separable"].mean(),
         "median seconds": training["time"].median(),
         "held-out accuracy": held_out["accuracy"].mean(),
     }

@@ -91,7 +91,7 @@ class Bench:
                 values[name] = float(value) if value is not None and math.isfinite(value) else None
             except Exception as error:
                 reasons.append(f"The metric {name} failed: {_reason(error)}")
-        listed = fit.support if len(fit.support) <= MAX_LISTED else []
+        listed = fit.support.tolist() if len(fit.support) <= MAX_LISTED else []
         return {
             "key": task.key,
             "status": "ok",

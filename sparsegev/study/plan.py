@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
@@ -18,7 +19,7 @@ from sparsegev.settings import Settings
 from sparsegev.study.config import SETTINGS, DataEntry, SolverEntry, Study, load
 from sparsegev.study.draws import HeldOut, Origin, Simulated
 from sparsegev.study.measure import solver_versions
-from sparsegev.study.table import COLUMNS
+from sparsegev.study.table import COLUMNS, column_of
 from sparsegev.study.tasks import Record, Task, code_version, digest, task_key
 from sparsegev.tables import read_groups
 
@@ -182,8 +183,9 @@ def make_plan(config: str | Path | Mapping[str, Any], replicates: int | None = N
 
     names = dict.fromkeys([*(study.metrics or registry().entries("metric")), "time"])
     names.pop("objective_gap", None)
-    if clash := names.keys() & COLUMNS:
-        raise InputError(f"A metric is called {clash.pop()!r}, as a column of the results is. Rename it.")
+    [(column, uses)] = Counter([*COLUMNS, "objective_gap", *map(column_of, names)]).most_common(1)
+    if uses > 1:
+        raise InputError(f"A metric is called {column!r}, as another column of the results is. Rename it.")
     metrics = {name: code_version(load("metric", name)) for name in names}
     title = study.title or ("Study" if isinstance(config, Mapping) else Path(config).stem)
     return Plan(study, title, folder, replicates, list(cells.values()), metrics)

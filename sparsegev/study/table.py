@@ -14,6 +14,11 @@ COLUMNS = ("data", "solver", "replicate", "status", "reason", "converged", "sele
 """The columns that are neither a setting of the data nor a metric."""
 
 
+def column_of(metric: str) -> str:
+    """The column of a metric: its name, without the module of a "module:function"."""
+    return metric.rpartition(":")[2]
+
+
 def read_results(folder: str | Path) -> pd.DataFrame:
     """The results of the study last run in a folder, so far as it got. It needs no plugins and no data files."""
     manifest = read_manifest(Path(folder))
@@ -27,7 +32,8 @@ def results_table(manifest: Mapping[str, Any], records: Mapping[str, Record]) ->
 
     `attrs` lists the columns that are "parameters" of the data, and those that are "metrics".
     """
-    metrics, taken = manifest["metrics"], {*COLUMNS, *manifest["metrics"]}
+    metrics = list(map(column_of, manifest["metrics"]))
+    taken = {*COLUMNS, *metrics}
     parameters: dict[str, None] = {}
     rows = []
     draws: dict[tuple[str, int, str], list[tuple[Record, dict[str, Any]]]] = {}
@@ -42,7 +48,9 @@ def results_table(manifest: Mapping[str, Any], records: Mapping[str, Record]) ->
         for replicate in range(manifest["replicates"]):
             if (record := records.get(task_key(cell["key"], replicate))) is None:
                 continue
-            row = record.get("metrics", {}) | shared | {name: record.get(name) for name in COLUMNS[3:]}
+            values = record.get("metrics", {})
+            row = dict(zip(metrics, map(values.get, manifest["metrics"]), strict=True)) | shared
+            row |= {name: record.get(name) for name in COLUMNS[3:]}
             row.update(replicate=replicate, selected="; ".join(record.get("selected", ())))
             rows.append(row)
             if record["status"] == "ok":

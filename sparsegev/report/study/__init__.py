@@ -26,14 +26,7 @@ MAX_SOLVERS = 18
 MAX_ROWS = 2000
 HEADLINE = (
     *("exact_recovery", "active_recovery", "inactive_recovery", "size", "max_correlation", "min_correlation"),
-    *(
-        "projection_distance",
-        "accuracy",
-        "r2",
-        "table_correlation",
-        "explained_variance",
-        "dcor",
-    ),
+    *("projection_distance", "accuracy", "r2", "table_correlation", "explained_variance", "dcor"),
 )
 """The metrics to show when the config names none: the first seven that apply, those of plugins, and time."""
 
