@@ -46,6 +46,8 @@ def command(
         click.echo("Interrupted. Finished tasks are saved, and the same command resumes.", err=True)
         raise SystemExit(130) from None
 
+    for data, notes in table.attrs["notes"].items():
+        click.echo(f"{data}: {' '.join(notes)}")
     failed = int((table["status"] != "ok").sum())
     click.echo(
         f"Ran {table.attrs['ran']} tasks. The study has {len(table) - failed} results and {failed} failures."

@@ -107,14 +107,22 @@ class HeldOut:
     @property
     def data(self) -> Data:
         """All the samples."""
-        return replace(_read(self.source, self.contents), split=self.split)
+        return replace(_read(self.source, self.contents)[0], split=self.split)
+
+    def notes(self) -> list[str]:
+        """How the files were read."""
+        y = [f"{self.source.response or 'y'} is read as {self._response()}, unless a solver sets response."]
+        return _read(self.source, self.contents)[1] + y * (self.data.y is not None)
+
+    def _response(self) -> str:
+        """The kind of response, which all the hold-outs share."""
+        if (y := self.data.y) is None:
+            return "auto"
+        return "categorical" if is_categorical(y, np.unique(y, return_counts=True)[1]) else "continuous"
 
     def draw(self, replicate: int) -> Draw:
         data, rng = self.data, _generator(self.seed, replicate)
-        seed, response = int(rng.integers(2**31)), "auto"
-        if data.y is not None:
-            classes = is_categorical(data.y, np.unique(data.y, return_counts=True)[1])
-            response = "categorical" if classes else "continuous"
+        seed, response = int(rng.integers(2**31)), self._response()
         if not self.holdout:
             return Draw(data, None, seed, response=response)
         held = np.zeros(data.n, dtype=bool)
@@ -182,9 +190,9 @@ def _contents(source: Source) -> tuple[tuple[str, str], ...]:
     return tuple(hashes)
 
 
-@lru_cache(maxsize=1)
-def _read(source: Source, contents: tuple[tuple[str, str], ...]) -> Data:
+@lru_cache(maxsize=4)
+def _read(source: Source, contents: tuple[tuple[str, str], ...]) -> tuple[Data, list[str]]:
     dataset = read_dataset(source)
     if _contents(source) != contents:
         raise InputError(f"{source.file} changed after the study began. Run the study again.")
-    return Data.of(dataset.X, dataset.y, names=dataset.names, batches=dataset.batch)
+    return Data.of(dataset.X, dataset.y, names=dataset.names, batches=dataset.batch), dataset.notes

@@ -25,6 +25,8 @@ from sparsegev.tables import read_groups
 
 GRACE = 10.0
 """The seconds added to the time limit of a phase that may import or compile."""
+ROUND = 10
+"""The replicates of one data setting that run in a row, while its file is in memory."""
 MAX_VALUES = 10**9
 """The most values in a simulated X."""
 
@@ -38,6 +40,7 @@ class DataPoint:
     origin: Origin
     settings: dict[str, Any]
     entry: int
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -74,21 +77,28 @@ class Plan:
     def batches(
         self, stored: Mapping[str, Record], replicates: int, solvers: Collection[str]
     ) -> Iterator[list[Task]]:
-        """The tasks that have no result yet, a draw at a time. Early replicates of all the data come first."""
-        cells = self._distinct(solvers)
-        for replicate in range(replicates):
-            batches: dict[int, list[Task]] = {}
-            for place, cell in cells:
-                key = task_key(cell.key, replicate)
-                if not self._is_final(stored.get(key)):
-                    batches.setdefault(place, []).append(self._task(key, cell, replicate))
-            yield from batches.values()
+        """The tasks that have no result yet, a draw at a time.
+
+        Each round of replicates goes through all the data, so a study that is cut short still covers its grid.
+        """
+        settings = [
+            list(cells) for _, cells in itertools.groupby(self._distinct(solvers), lambda cell: id(cell.data))
+        ]
+        for first, cells in itertools.product(range(0, replicates, ROUND), settings):
+            for replicate in range(first, min(first + ROUND, replicates)):
+                keys = [(task_key(cell.key, replicate), cell) for cell in cells]
+                if batch := [
+                    self._task(key, cell, replicate)
+                    for key, cell in keys
+                    if not self._is_final(stored.get(key))
+                ]:
+                    yield batch
 
     def count(
         self, stored: Mapping[str, Record], replicates: int, solvers: Collection[str]
     ) -> tuple[int, int]:
         """The number of tasks, and of those that have no result yet."""
-        keys = [task_key(cell.key, k) for _, cell in self._distinct(solvers) for k in range(replicates)]
+        keys = [task_key(cell.key, k) for cell in self._distinct(solvers) for k in range(replicates)]
         return len(keys), sum(not self._is_final(stored.get(key)) for key in keys)
 
     def labels(self, wanted: Collection[str] | None) -> Collection[str]:
@@ -107,6 +117,7 @@ class Plan:
             "config": self.study.model_dump(exclude_none=True),
             "replicates": self.replicates,
             "metrics": list(dict.fromkeys([*metrics, "time"])),
+            "notes": {cell.data.label: cell.data.notes for cell, *_ in self.cells if cell.data.notes},
             "cells": [
                 {
                     "key": cell.key,
@@ -121,14 +132,11 @@ class Plan:
             ],
         }
 
-    def _distinct(self, solvers: Collection[str]) -> list[tuple[int, Cell]]:
-        """These solvers' cells, with the place of their data. Cells that differ only in labels run once."""
-        found: dict[str, tuple[int, Cell]] = {}
-        for place, cells in enumerate(self.cells):
-            for cell in cells:
-                if cell.solver.label in solvers:
-                    found.setdefault(cell.key, (place, cell))
-        return list(found.values())
+    def _distinct(self, solvers: Collection[str]) -> list[Cell]:
+        """These solvers' cells. Those that differ only in their labels run once."""
+        return list(
+            {cell.key: cell for cell in itertools.chain(*self.cells) if cell.solver.label in solvers}.values()
+        )
 
     def _is_final(self, record: Record | None) -> bool:
         """A failure is never final, nor is a result that lacks a metric."""
@@ -229,6 +237,7 @@ def _data_points(entry: DataEntry, place: int, study: Study, folder: Path) -> It
         shared = _checked({name: value for name, value in point.items() if name not in own_keys})
         shown = {name: value for name, value in shared.items() if name not in ("groups", "always_include")}
         origin: Origin
+        notes = []
         if entry.scenario is None:
             holdout, split = own.pop("holdout", 0.25), own.pop("split", None)
             if not (isinstance(holdout, int | float) and 0 <= holdout < 1):
@@ -237,7 +246,7 @@ def _data_points(entry: DataEntry, place: int, study: Study, folder: Path) -> It
                 )
             paths = {name: _expanded(own[name]) for name in ("file", "labels", "names") if own.get(name)}
             origin = HeldOut.of(validate(own | paths, kind).under(folder), study.seed, float(holdout), split)
-            label, response = origin.source.file.name, origin.source.response
+            label, response, notes = origin.source.file.name, origin.source.response, origin.notes()
             parameters = {"response": response, "holdout": origin.holdout} | shown
         else:
             scenario = validate(own, kind)
@@ -249,7 +258,7 @@ def _data_points(entry: DataEntry, place: int, study: Study, folder: Path) -> It
             origin = Simulated(entry.scenario, values, version, study.seed, test_samples)
             label, parameters = entry.scenario, {"scenario": entry.scenario} | values | shown
             shared = {"method": scenario.method} | shared
-        yield DataPoint(entry.label or label, parameters, origin, shared, place)
+        yield DataPoint(entry.label or label, parameters, origin, shared, place, notes)
 
 
 def _cell(data: DataPoint, solver: SolverPoint, folder: Path) -> Cell:

@@ -20,6 +20,8 @@ from sparsegev.study.table import results_table
 from sparsegev.tables import write_table
 
 Config = str | Path | Mapping[str, Any]
+FEW = 64
+"""With no more tasks than this, workers share even the solvers of one draw, so that none stands idle."""
 
 
 def run_study(
@@ -55,7 +57,8 @@ def run_study(
     Returns
     -------
     DataFrame
-        As results.csv. `attrs["ran"]` is the number of tasks that this call ran.
+        As results.csv. `attrs["ran"]` counts the tasks that this call ran, and `attrs["notes"]` says how
+        each file was read.
 
     Examples
     --------
@@ -81,6 +84,8 @@ def run_study(
         try:
             with store.journal(folder, records) as save:
                 batches = plan.batches(dict(records), *wanted)
+                if left <= FEW:
+                    batches = ([task] for batch in batches for task in batch)
                 work = (
                     run_on_cluster(batches, scheduler, save)
                     if scheduler
@@ -96,7 +101,7 @@ def run_study(
             from sparsegev.report.study import write_report
 
             write_report(table, manifest, folder)
-    table.attrs["ran"] = left
+    table.attrs.update(ran=left, notes=manifest["notes"])
     return table
 
 

@@ -104,6 +104,7 @@ class _Report:
             trade_off=trade_off,
             differences=list(self._differences(drawn)),
             sections=sections,
+            notes=manifest.get("notes", {}),
             undrawn_solvers=self.results.solvers[MAX_SOLVERS:],
             max_rows=MAX_ROWS,
             config=yaml.safe_dump(
