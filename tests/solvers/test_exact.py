@@ -1,5 +1,6 @@
 from dataclasses import replace
 from itertools import combinations, count
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sparsegev import (
     InputError,
     Problem,
     Settings,
+    Solution,
     SolverError,
     UnsupportedError,
     fit_model,
@@ -20,7 +22,6 @@ from sparsegev import (
 from sparsegev.frontend import make_design
 from sparsegev_solvers import exact
 from sparsegev_solvers.exact import tree
-from sparsegev_solvers.splicing.search import Search
 
 KINDS = ["thin", "full", "indefinite", "negative", "from the data"]
 SIGMAS = ["identity", "dense", "collinear", "wide", "rounded"]
@@ -73,7 +74,12 @@ def sir_problem(scenario, d, s, **settings):
 @pytest.fixture
 def poor_start(monkeypatch):
     """Start from the first variables, so that the tree has to find the optimum itself."""
-    monkeypatch.setattr(Search, "optimise", lambda self, s: frozenset(range(self.problem.d)))
+
+    def search(problem, deadline):
+        first = Solution.on_support(problem, range(problem.d))
+        return SimpleNamespace(optimise=lambda s: None, solution=lambda units: first)
+
+    monkeypatch.setattr(exact, "Search", search)
 
 
 @pytest.fixture
@@ -137,6 +143,17 @@ def test_nearly_orthogonal_variables(kind, poor_start):
         M, S, d = G @ G.T, X.T @ X / 400, 1 + seed % 2
         solution = solve(Problem.from_matrices(M, S, d=d, s=4), "exact")
         assert solution.support.tolist() == enumerate_supports(M, S, d, 4)[0][1]
+
+
+@pytest.mark.parametrize(("d", "s"), [(1, 2), (2, 4), (2, 5)])
+def test_two_tables_both_contribute(d, s, poor_start):
+    for seed in range(8):
+        X = np.random.default_rng(seed).standard_normal((30, 10))
+        X[:, 0] += 3 * X[:, 5:8].sum(axis=1)  # one strong pair of directions tempts a split of 1 + 3
+        C, same = np.corrcoef(X.T), np.equal.outer(np.arange(10) < 4, np.arange(10) < 4)
+        solution = solve(replace(Problem.from_matrices(C * ~same, C * same, d=d, s=s), split=4), "exact")
+        ranked = enumerate_supports(C * ~same, C * same, d, s)
+        assert solution.support.tolist() == next(A for _, A in ranked if A[d - 1] < 4 <= A[-d])
 
 
 def test_large_supports(poor_start):
@@ -211,7 +228,7 @@ def test_refusals():
         solve(sir_problem("tang_c", 1, 3, n=20, p=1001), "exact")
     with pytest.raises(UnsupportedError, match="groups"):
         solve(Problem.from_matrices(np.eye(4), s=1, groups=[0, 0, 1, 1]), "exact")
-    with pytest.raises(SolverError, match="1 independent directions"):
+    with pytest.raises(SolverError, match="no support with 2 independent directions"):
         solve(Problem.from_matrices(np.eye(3), np.ones((3, 3)), d=2, s=2), "exact")
     for options in ({"k_best": 0}, {"time_limit": -1}):
         with pytest.raises(InputError, match=next(iter(options))):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from time import monotonic
 
-from sparsegev import InputError, Problem, Solution, Solver
+from sparsegev import InputError, Problem, Solution, Solver, SolverError
 from sparsegev_solvers.exact.tree import Leaders, Tree
 from sparsegev_solvers.splicing import Splicing
 from sparsegev_solvers.splicing.search import Search
@@ -52,7 +52,7 @@ class Exact(Solver):
 
     def _prove(self, problem: Problem, *known: Solution) -> Solution:
         s, started = problem.s or problem.p, monotonic()
-        search = Search(problem)
+        search = Search(problem, started + max(self.time_limit, HEAD_START))
         start = search.solution(search.optimise(s))
         leaders = Leaders(problem, self.k_best)
         for solution in (start, *known):
@@ -60,7 +60,10 @@ class Exact(Solver):
         tree = Tree(problem, s, leaders, started + self.time_limit)
         unexamined = tree.search()
         if not leaders.ranked:
-            return start  # it has fewer than d directions, which the core reports
+            remedy = "Lower d." if unexamined == -inf else "Raise time_limit, or lower d."
+            raise SolverError(
+                f"The solver Exact found no support with {problem.d} independent directions. {remedy}"
+            )
 
         best = Solution.on_support(problem, leaders.ranked[0])
         finished = unexamined <= leaders.floor

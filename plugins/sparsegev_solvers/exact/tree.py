@@ -24,7 +24,7 @@ class Leaders:
 
     def offer(self, variables: Indices) -> None:
         support = tuple(sorted(variables.tolist()))
-        if support in self.objectives or len(support) > (self.problem.s or self.problem.p):
+        if support in self.objectives or not self._fits(variables):
             return
         if (found := Solution.on_support(self.problem, support)).d < self.problem.d:
             return
@@ -35,6 +35,16 @@ class Leaders:
         if len(self.ranked) == self.count:
             last = self.objectives[self.ranked[-1]]
             self.floor = last + TOLERANCE * abs(last)
+
+    def _fits(self, variables: Indices) -> bool:
+        """Whether there are at most s variables and, with two tables, at least d of each."""
+        problem, size = self.problem, len(variables)
+        if (
+            problem.split is not None
+            and not problem.d <= (variables < problem.split).sum() <= size - problem.d
+        ):
+            return False
+        return size <= (problem.s or problem.p)
 
 
 @dataclass
