@@ -10,8 +10,8 @@ from sparsegev_solvers.penalized.anderson import fixed_point
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
 from sparsegev_solvers.penalized.walk import WalkingSolver, descending
 
-SHARES = (0.3, 0.15, 0.075, 0.03)
-"""The nuclear penalties to try, as shares of one that is enough to make B zero."""
+MULTIPLES = (3.0, 1.0, 0.3)
+"""The nuclear penalties to try, as multiples of the row penalty."""
 
 RATIO = 0.8
 STEP = 0.5
@@ -38,7 +38,7 @@ class SEAS(WalkingSolver):
     needs_factor = True
     supports_groups = True
     chooses_d = True
-    patience = 2 * len(SHARES)
+    patience = 3 * len(MULTIPLES)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,16 +73,7 @@ class DoublePenalty:
         """The values of l2 to try with l1, from the strongest."""
         if self.rank_penalty is not None:
             return [self.rank_penalty]
-        # B is zero if l2 is at least the spectral norm of what the row penalty leaves of F.
-        pressure = self.quadratic.pressure(self.F)[self.quadratic.labels]
-        left = (
-            self.F
-            * np.divide(
-                np.maximum(pressure - l1, 0), pressure, where=pressure > 0, out=np.ones(len(pressure))
-            )[:, None]
-        )
-        enough = float(np.sqrt(eigh(left.T @ left)[0][0]))
-        return [share * enough for share in SHARES]
+        return [multiple * l1 for multiple in MULTIPLES]
 
     def untuned(self, l1: float) -> list[float]:
         """The values of l2 to fall back through when there is no tuner."""

@@ -72,7 +72,7 @@ def maximise(M: Array, S: Array, d: int, rho: float, state: Array, tolerance: fl
     # The state is P and the multiplier of the first copy, which do not depend on V or t.
     P, multiplier = np.pad(state, [(0, 0)] + [(0, len(M) - state.shape[1])] * 2)
     inverse = np.where(link > 1e-3, link, np.inf) ** -1
-    X = np.array([P + t * multiplier, link * (V.T @ P @ V) - t / inverse * (V.T @ multiplier @ V)])
+    X = np.array([P + t * multiplier, link * (V.T @ P @ V) - t * inverse * (V.T @ multiplier @ V)])
     X, converged = fixed_point(step, X, tolerance, MAX_ITERATIONS)
 
     P = soft(X[0] + pull, t * rho)

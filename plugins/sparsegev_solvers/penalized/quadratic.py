@@ -12,6 +12,7 @@ from sparsegev_solvers.penalized.working_set import WorkingSet, inverse_scale
 TOLERANCE = 1e-8
 SWEEPS = 30
 MAX_ROUNDS = 200
+ONE = np.ones((1, 1))
 BATCH = 32  # the fewest variables worth a pass over the data
 
 
@@ -43,7 +44,8 @@ class BlockQuadratic:
         self._members, self._ends = self.labels.argsort(kind="stable"), self._sizes.cumsum()
         self._blocks = np.zeros(0, dtype=np.intp)
         self._starts = np.zeros(1, dtype=np.intp)
-        self._axes: Array | None = None if problem.groups is None else np.zeros((0, 0))
+        self._turns: dict[int, Array] = {}  # each group's principal axes, by its first row
+        self._axes: tuple[Any, Any] | None = None  # to those axes, and back
         self.S = self._rotated = np.zeros((0, 0))
         if len(problem.forced_units):
             self._add(problem.forced_units)
@@ -98,7 +100,7 @@ class BlockQuadratic:
         B, axes, S = self.padded(B), self._axes, self._rotated
         if not B.size:
             return B, True
-        Ut, Bt = (U.T, B.T) if axes is None else (U.T @ axes, B.T @ axes)
+        Ut, Bt = (U.T, B.T) if axes is None else ((axes[0] @ U).T, (axes[0] @ B).T)
         limits, tolerance = penalty * self.weights[self._blocks], tolerance * np.abs(U).max()
 
         for _ in range(MAX_ROUNDS):
@@ -110,7 +112,7 @@ class BlockQuadratic:
                 break
             labels = np.repeat(np.arange(len(limits)), np.diff(self._starts))
             Bt = newton_steps(S, Ut.T, Bt.T, labels, limits, ridge).T
-        return (Bt.T if axes is None else axes @ Bt.T), converged
+        return (Bt.T if axes is None else axes[1] @ Bt.T), converged
 
     def solution(self, B: Array, converged: bool, **details: Any) -> Solution:
         """The best directions in the span of B, on its nonzero blocks and the forced ones."""
@@ -132,12 +134,12 @@ class BlockQuadratic:
         self._starts = np.concatenate([self._starts, old + ends])
         unit = self.unit[self.rows]
         self.S = self._rotated = self._set.gram * unit * unit[:, None]
-        if self._axes is None:
-            return
-        axes = np.eye(len(unit))
-        axes[:old, :old] = self._axes
         for end, size in zip(old + ends[sizes > 1], sizes[sizes > 1], strict=True):
-            part = slice(end - size, end)
-            values, vectors = eigh(self.S[part, part])
-            axes[part, part] = vectors * (values > COLLINEAR)
-        self._axes, self._rotated = axes, axes.T @ self.S @ axes
+            values, vectors = eigh(self.S[end - size : end, end - size : end])
+            self._turns[end - size] = vectors * (values > COLLINEAR)
+        if self._turns:
+            from scipy.sparse import block_diag
+
+            axes = block_diag([self._turns.get(start, ONE) for start in self._starts[:-1].tolist()], "csr")
+            self._axes = axes.T.tocsr(), axes
+            self._rotated = np.ascontiguousarray(self._axes[0] @ (self._axes[0] @ self.S).T)

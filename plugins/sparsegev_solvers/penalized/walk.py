@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from sparsegev import Array, PenalizedSolver, Problem, Solution, SolverError
+from sparsegev import Array, PenalizedSolver, Problem, Solution
 
 RATIO = 0.85
 BISECTIONS = 12
@@ -22,8 +22,9 @@ class Walk(Protocol):
 
 
 def descending(problem: Problem, ceiling: float, ratio: float = RATIO) -> Array:
-    """Penalties in geometric steps from just under the ceiling, stopping sooner when p is above n."""
-    depth = 1e-3 if problem.samples is not None and problem.samples.n <= problem.p else 1e-5
+    """Penalties in geometric steps from just under the ceiling, ending sooner when tuning with p above n."""
+    wide = problem.samples is not None and problem.samples.n <= problem.p
+    depth = 5e-3 if wide and problem.s is None else 1e-5
     return ceiling * ratio ** np.arange(0.25, np.log(depth) / np.log(ratio))
 
 
@@ -47,16 +48,6 @@ class WalkingSolver(PenalizedSolver):
         walk = self.walk(problem)
         points = _around_s(problem, walk) if self.penalty is None else [walk(self.penalty)]
         return self.best_of(problem, points)
-
-    def best_of(self, problem: Problem, solutions: Any) -> Solution:
-        """The best of these solutions that has d directions and at most s rows."""
-        s = problem.s or problem.n_units
-        fit = [x for x in solutions if x.d == problem.d and len(problem.units_of(x.support)) <= s]
-        if not fit:
-            raise SolverError(
-                f"The path has no solution with {problem.d} directions and at most {s} variables."
-            )
-        return max(fit, key=lambda solution: solution.objective)
 
 
 def _around_s(problem: Problem, walk: Walk) -> Iterator[Solution]:
