@@ -47,7 +47,7 @@ class Splicing(Solver):
         if self.rule == "paper":
             return paper_path(problem, grid)
         search = Search(problem)
-        return (search.solution(search.reach(s, last=grid[-1])) for s in grid)
+        return (search.solution(search.reach(s)) for s in grid)
 
     def solve(self, problem: Problem) -> Solution:
         s = problem.s or problem.n_units

@@ -26,12 +26,15 @@ class Subset(ABC):
 
     @abstractmethod
     def __init__(self, problem: Problem, pool: Array, active: Iterable[int]) -> None:
-        """Start from those of `active` that are not collinear with earlier ones; `pool` is sorted."""
+        """Start from `active`, less any free unit that is collinear with earlier ones; `pool` is sorted."""
 
     @staticmethod
     @abstractmethod
-    def scout(problem: Problem, active: Iterable[int]) -> Array:
-        """An estimate of what every unit of the problem would add to these; -inf for those that cannot."""
+    def scout(problem: Problem, active: Iterable[int], growing: bool) -> Array:
+        """An estimate of what every unit of the problem would add to these; -inf for those that cannot.
+
+        If `growing`, a unit also counts for what it could start together with another.
+        """
 
     @abstractmethod
     def toggle(self, unit: int) -> None:
@@ -48,6 +51,14 @@ class Subset(ABC):
     @abstractmethod
     def best_swap(self, floor: float) -> tuple[int, int] | None:
         """The (leaving, entering) pair that gives the highest value, if that is above `floor`."""
+
+    @abstractmethod
+    def strength(self, unit: int) -> float:
+        """A measure of a unit that does not depend on units of measurement or on the order of the columns."""
+
+    def swap(self, leaving: int, entering: int) -> None:
+        self.toggle(leaving)
+        self.toggle(entering)
 
     def copy(self) -> Self:
         """A subset that moves independently of this one."""

@@ -27,16 +27,19 @@ class Sweep(Subset):
         self.T = T = np.zeros((m + self.r, m + self.r), order="F")
         T[:m, :m], T[:m, m:], T[m:, :m] = problem.Sigma.block(pool), F, F.T
         self.smallest_pivot = COLLINEAR * T.diagonal()[:m]
+        self.strengths = np.vecdot(F, F) / np.maximum(T.diagonal()[:m], 1e-300)
         self.free = np.ones(m, dtype=bool)
         self.free[np.searchsorted(pool, problem.always_include)] = False
         self.active = frozenset()
         for j in active:
             if T[k := self.place[j], k] > self.smallest_pivot[k]:
                 self._sweep(j)
+            elif not self.free[k]:
+                self.active |= {j}  # it takes its place in the support, but adds nothing
         self._decompose()
 
     @staticmethod
-    def scout(problem: Problem, active: Iterable[int]) -> Array:
+    def scout(problem: Problem, active: Iterable[int], growing: bool) -> Array:
         F, variance, A = problem.M.factor, problem.Sigma.diagonal(), problem.variables_of(active)
         assert F is not None
         if not len(A):
@@ -58,6 +61,9 @@ class Sweep(Subset):
     def toggle(self, unit: int) -> None:
         self._sweep(unit)
         self._decompose()
+
+    def strength(self, unit: int) -> float:
+        return self.strengths[self.place[unit]]
 
     def best_entry(self, barred: Iterable[int] = ()) -> int | None:
         allowed = self.pivot > self.smallest_pivot
