@@ -81,11 +81,13 @@ class Link:
         centres = scores[_spread_out(scores / spread, MAX_CENTRES)]
         errors, heights, widths = _best_bumps(plane, y, scores, centres, spread)
         gain = errors[0] - errors[1]
-        if gain.mean() <= gain.std() / np.sqrt(len(y)):
+        # The best of many tries gains a little by luck, so a small gain must be clear: two standard errors.
+        margin = 1 if gain.mean() > errors[0].mean() / 4 else 2
+        if gain.mean() <= margin * gain.std() / np.sqrt(len(y)):
             centres, heights = centres[:0], heights[:0]
         coefficients = np.linalg.lstsq(plane, y - _bumps(scores, centres, widths) @ heights)[0]
-        margin = np.ptp(scores, axis=0) / 4
-        low, high = scores.min(axis=0) - margin, scores.max(axis=0) + margin
+        reach = np.ptp(scores, axis=0) / 4
+        low, high = scores.min(axis=0) - reach, scores.max(axis=0) + reach
         return cls(low, high, float(coefficients[0]), coefficients[1:], centres, heights, widths)
 
     def predict(self, scores: Array) -> Array:

@@ -1,11 +1,16 @@
 """The look that all figures share. Nothing here touches pyplot."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec
 
-from matplotlib import cycler, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+P = ParamSpec("P")
 
 INK, MUTED, FAINT = "#1c2430", "#66707f", "#e3e7ed"
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a51a3", "#8c6d31", "#444444")
@@ -52,3 +57,14 @@ def literal(text: object, limit: int = 32) -> str:
     if len(words) > limit:
         words = f"{words[: limit // 2]}…{words[1 - limit // 2 :]}"
     return words.replace("$", r"\$")
+
+
+def styled(plot: Callable[P, Axes]) -> Callable[P, Axes]:
+    """Draw a plot in the shared style."""
+
+    @wraps(plot)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> Axes:
+        with style():
+            return plot(*args, **kwargs)
+
+    return wrapper

@@ -5,13 +5,7 @@ A report is a template that extends base.html, fills its `content` block, and us
 
 import base64
 import io
-import math
-import platform
 import warnings
-from collections.abc import Iterable
-from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
-from numbers import Integral, Real
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,6 +13,8 @@ from matplotlib.figure import Figure
 
 from sparsegev import __version__
 from sparsegev.plots.style import style
+from sparsegev.report.values import cell
+from sparsegev.report.values import versions as versions
 
 
 def render_page(template: str, *, title: str, subtitle: str = "", **context: Any) -> str:
@@ -47,22 +43,3 @@ def data_uri(figure: Figure) -> str:
             buffer, format="svg", dpi=160, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
         )
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
-
-
-def cell(value: Any) -> str:
-    """A value as a table shows it: three significant digits, and nothing for a missing one."""
-    if isinstance(value, Real) and not isinstance(value, Integral):
-        number = float(value)
-        return (
-            "" if math.isnan(number) else f"{number:,.0f}" if 100 <= abs(number) < 1e7 else f"{number:#.3g}"
-        )
-    return "" if value is None else str(value)
-
-
-def versions(packages: Iterable[str] = ("numpy", "scipy", "pandas")) -> dict[str, str]:
-    """The versions of sparsegev, Python and those of these packages that are installed."""
-    found = {"sparsegev": __version__, "python": platform.python_version()}
-    for package in packages:
-        with suppress(PackageNotFoundError):
-            found[package] = version(package)
-    return found

@@ -1,0 +1,91 @@
+"""Repeat a whole fit on many versions of the data, with the same results for any number of jobs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from sparsegev.core.checks import whole_number
+from sparsegev.core.registry import registry
+from sparsegev.core.solving import make_solver
+from sparsegev.errors import InputError, SolverError
+from sparsegev.fitting import Fit, fit_model
+from sparsegev.frontend import make_design
+from sparsegev.frontend.data import Data
+from sparsegev.progress import track
+from sparsegev.settings import Settings
+from sparsegev.tuning.folds import Split, design_folds
+
+T = TypeVar("T")
+MAX_REFITS = 100_000
+STREAMS = ("assessment", "bootstrap", "stability", "permutations")
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """The data and settings of a fit, and the means to repeat it."""
+
+    data: Data
+    settings: Settings
+    jobs: int
+    progress: bool
+    plugin_folder: Path | None
+
+    @classmethod
+    def of(cls, data: Data, fit: Fit, jobs: int, progress: bool) -> "Refits":
+        if jobs != -1:
+            whole_number("jobs", jobs, 1, 1024, "or -1 for every core")
+        settings = fit.settings
+        if ":" not in str(settings.solver):
+            # Workers get the solver itself, which may be registered in this process only.
+            solver = make_solver(settings.solver, settings.solver_options)
+            settings = replace(settings, solver=solver, solver_options=None)
+        return cls(data, settings, jobs, progress, registry().folder)
+
+    def generator(self, stream: str) -> np.random.Generator:
+        """Random numbers for one of `STREAMS`, which the others do not disturb."""
+        seeds = np.random.SeedSequence(self.settings.random_state, spawn_key=[STREAMS.index(stream)])
+        return np.random.default_rng(seeds)
+
+    def splits(self, stream: str, folds: int, repeats: int) -> list[list[Split]]:
+        """For each repeat, stratified (training, held-out) rows that keep every batch whole."""
+        design, rng = make_design(self.data, self.settings), self.generator(stream)
+        return [design_folds(design, folds, rng) for _ in range(repeats)]
+
+    def fit(self, data: Data, **changes: Any) -> Fit | str:
+        """The whole fit, screening and tuning included, on other samples; or else why it failed."""
+        if self.plugin_folder:
+            registry().look_in(self.plugin_folder)
+        try:
+            return fit_model(data, replace(self.settings, **changes), strict=False)
+        except (InputError, SolverError) as error:
+            return str(error)
+
+    def map(
+        self, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]], total: int, description: str
+    ) -> list[T]:
+        """`work(self, *task)` for each task, in order. Each runs on one thread, so that sums round alike."""
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1):
+            if self.jobs == 1:
+                return list(
+                    track((work(self, *task) for task in tasks), total, description, show=self.progress)
+                )
+            from joblib import Parallel, delayed, parallel_config
+
+            with parallel_config("loky", inner_max_num_threads=1):
+                results = Parallel(self.jobs, return_as="generator")(
+                    delayed(work)(self, *task) for task in tasks
+                )
+                return list(track(results, total, description, show=self.progress))
+
+
+def failures_among(results: list[Any], what: str) -> list[str]:
+    """The messages of the refits that failed. It is an error if most did."""
+    failures = [result for result in results if isinstance(result, str)]
+    if 2 * len(failures) > len(results):
+        raise InputError(f"The fit failed on {len(failures)} of {len(results)} {what}: {failures[0]}")
+    return failures

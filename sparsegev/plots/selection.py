@@ -1,0 +1,151 @@
+"""Plots of how the variables were chosen, and how firmly."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from sparsegev.analysis import Analysis
+from sparsegev.core.checks import whole_number
+from sparsegev.errors import InputError
+from sparsegev.linalg.arrays import Indices, take_columns
+from sparsegev.plots.style import COLORS, INK, literal, new_axes, styled
+
+ROWS = 30  # variables that a plot names
+GREY = "#b4bcc8"
+
+
+@styled
+def plot_tuning(analysis: Analysis, ax: Axes | None = None) -> Axes:
+    """The tuner's loss along each path, with one standard error over the folds, and the point it chose."""
+    ax, table = ax or new_axes(), analysis.tuning_curves
+    # A dense solver's size never changes, so its penalty takes the axis.
+    by_penalty = (
+        table["variables"].nunique() == 1 < table["grid"].nunique() and table["grid"].dtype.kind == "f"
+    )
+    x, several = "grid" if by_penalty else "variables", table["shrinkage"].nunique() > 1
+    for shrinkage, curve in table.groupby("shrinkage"):
+        mean, error, weight = curve["loss"], curve["standard_error"], 1 if curve["chosen"].any() else 0.45
+        label = f"shrinkage {shrinkage:g}" if several else None
+        (line,) = ax.plot(curve[x], mean, marker=".", markersize=4, linewidth=2 * weight, label=label)
+        ax.fill_between(
+            curve[x], mean - error, mean + error, color=line.get_color(), alpha=0.2 * weight, linewidth=0
+        )
+    chosen = table[table["chosen"]]
+    ax.plot(chosen[x], chosen["loss"], "o", color=INK, fillstyle="none", markersize=10, label="chosen")
+    if by_penalty:
+        ax.set_xscale("log")
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.legend()
+    ax.set_xlabel("Penalty" if by_penalty else "Variables")
+    ax.set_ylabel("Held-out loss" if table["standard_error"].notna().any() else "Penalised loss")
+    return ax
+
+
+@styled
+def plot_path(analysis: Analysis, ax: Axes | None = None) -> Axes:
+    """Which variables each point of the solver's path holds, in order of entry. Darker means a larger loading."""
+    fit, path = analysis.fit, analysis.fit.tuning.path
+    if not path:
+        raise InputError("This fit had a single point to solve, so it has no path.")
+    seen = np.unique(np.concatenate([solution.support for solution in path]))
+    weights = np.zeros((len(seen), len(path)))
+    for step, solution in enumerate(path):
+        size = np.linalg.norm(solution.loadings, axis=1)
+        weights[np.searchsorted(seen, solution.support), step] = size / (size.max(initial=0) or 1)
+    rows = np.argsort(-weights.sum(axis=1), kind="stable")[:ROWS]
+    rows = rows[(weights[rows] > 0).argmax(axis=1).argsort(kind="stable")]
+
+    ax = ax or new_axes(height=_height(len(rows)))
+    ax.pcolormesh(
+        np.arange(len(path) + 1) - 0.5,
+        np.arange(len(rows) + 1) - 0.5,
+        np.ma.masked_equal(weights[rows], 0),
+        cmap="Blues",
+        vmin=-0.3,
+        vmax=1,
+        edgecolors="white",
+        linewidth=0.3,
+    )
+    ax.axvline(min(fit.tuning.index, len(path) - 1), color=COLORS[1], linewidth=1.2)
+    ticks = range(0, len(path), -(-len(path) // 10))
+    ax.set_xticks(ticks, [str(len(path[step].support)) for step in ticks])
+    ax.set_xlabel("Variables at each point of the path")
+    _name_rows(ax, analysis, fit.variables[seen[rows]])
+    return ax
+
+
+@styled
+def plot_stability(analysis: Analysis, ax: Axes | None = None) -> Axes:
+    """The variables that subsamples chose most often or, without those, the assessment's training folds."""
+    if (stability := analysis.selections) is None:
+        raise InputError("There are no selection frequencies: call measure_stability() or assess() first.")
+    frequency = stability.frequency
+    columns = np.argsort(-frequency, kind="stable")[: min(ROWS, np.count_nonzero(frequency))]
+    ax = ax or new_axes(height=_height(len(columns)))
+    ax.barh(
+        range(len(columns)),
+        frequency[columns],
+        color=np.where(np.isin(columns, analysis.fit.support), COLORS[0], GREY),
+    )
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlim=(0, 1), xlabel=f"Share of {len(stability.supports)} {stability.parts}")
+    ax.grid(axis="x")
+    keys = [Patch(color=COLORS[0], label="in the signature"), Patch(color=GREY, label="not in it")]
+    ax.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    _name_rows(ax, analysis, columns)
+    return ax
+
+
+@styled
+def plot_correlations(analysis: Analysis, ax: Axes | None = None) -> Axes:
+    """The correlations among the leading chosen variables, with similar ones side by side."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    columns = analysis.variables.index.to_numpy()[:ROWS]
+    R = np.atleast_2d(np.corrcoef(take_columns(analysis.data.X, columns).T))
+    order = leaves_list(linkage(1 - np.abs(R[np.triu_indices_from(R, 1)]), "average")) if len(R) > 1 else [0]
+    ax = ax or new_axes(height=_height(len(columns)))
+    edges = np.arange(len(R) + 1) - 0.5
+    mesh = ax.pcolormesh(
+        edges,
+        edges,
+        R[np.ix_(order, order)],
+        cmap="RdBu_r",
+        vmin=-1,
+        vmax=1,
+        edgecolors="white",
+        linewidth=0.3,
+    )
+    ax.figure.colorbar(mesh, ax=ax, label="Correlation", shrink=0.7)
+    _name_rows(ax, analysis, columns[order])
+    ax.set_xticks(
+        range(len(R)), [label.get_text() for label in ax.get_yticklabels()], rotation=90, fontsize=8
+    )
+    return ax
+
+
+@styled
+def plot_permutations(analysis: Analysis, ax: Axes | None = None, *, direction: int = 1) -> Axes:
+    """One direction's gain (counted from 1), against its gains on permuted data."""
+    if (evidence := analysis.evidence) is None:
+        raise InputError("There is no permutation test: call permutation_test() first.")
+    whole_number("direction", direction, 1, len(evidence.gains))
+    ax, k = ax or new_axes(height=2.8), direction - 1
+    bins = np.histogram_bin_edges([*evidence.null[k], evidence.gains[k]], 40)
+    ax.hist(evidence.null[k], bins=bins.tolist(), color=GREY, label="permuted")
+    ax.axvline(evidence.gains[k], color=COLORS[1], label=f"observed (p = {evidence.p_values[k]:.2g})")
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    ax.set(xlabel=f"Gain from direction {direction}", ylabel="Permutations")
+    return ax
+
+
+def _height(rows: int) -> float:
+    return max(3.8, 1 + 0.14 * rows)
+
+
+def _name_rows(ax: Axes, analysis: Analysis, columns: Indices) -> None:
+    ax.set_yticks(range(len(columns)), [literal(analysis.names[j], 22) for j in columns], fontsize=8)
+    ax.set_ylim(max(len(columns), 1) - 0.5, -0.5)

@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sparsegev import InputError, SparseSIR
+from sparsegev.analysis import analyze
+from sparsegev.prediction import fit_predictor
+
+
+def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):
+    table = analyze(frame, number, screen=6).assess(repeats=1).predictions
+    held = (table["fold"] == 2).to_numpy()
+    sir = SparseSIR(screen=6, n_slices=analyze(frame, number).fit.response.size, basis="splines")
+    link = fit_predictor(sir.fit_transform(frame[~held], number[~held]), number[~held], False)
+    np.testing.assert_allclose(table["prediction"][held], link.predict(sir.transform(frame[held])))
+
+
+def test_screening_among_noise_is_assessed_as_chance():
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(4):
+        analysis = analyze(
+            rng.standard_normal((60, 1000)), np.arange(60) % 3, screen=30, sparsity=8, shrinkage=0
+        )
+        assert np.mean(analysis.model.predict(analysis.data.X) == analysis.data.y) > 0.6
+        scores.append(analysis.assess(repeats=1).summary.loc["balanced_accuracy", "mean"])
+    assert np.mean(scores) == pytest.approx(1 / 3, abs=0.1)
+
+
+def test_shuffled_lymphoma_labels_are_assessed_as_chance(real_data):
+    table, rng = pd.read_csv(real_data("lymphoma")), np.random.default_rng(0)
+    fits = [analyze(table.drop(columns="y"), rng.permutation(table["y"])) for _ in range(3)]
+    scores = [each.assess(repeats=1).summary.loc["balanced_accuracy", "mean"] for each in fits]
+    assert np.mean(scores) == pytest.approx(1 / 3, abs=0.1)
+
+
+def test_a_patients_samples_stay_together():
+    rng, patient = np.random.default_rng(0), np.repeat(np.arange(30), 4)
+    X = rng.standard_normal((30, 100))[patient] + 0.05 * rng.standard_normal((120, 100))
+    settings = {"sparsity": 12, "shrinkage": 0}
+    leaky = analyze(X, patient % 2, **settings).assess(repeats=2)
+    honest = analyze(X, patient % 2, batches=patient, **settings).assess(repeats=2)
+    assert leaky.summary.loc["accuracy", "mean"] > 0.9 > 0.75 > honest.summary.loc["accuracy", "mean"]
+    table = honest.predictions
+    assert (table.groupby(["repeat", patient[table["sample"]]])["fold"].nunique() == 1).all()
+
+
+def test_a_nonlinear_model_is_not_scored_as_a_line(frame):
+    row = analyze(frame, frame["g0"] ** 2, method="save").assess(repeats=2).summary.loc["r2"]
+    assert 0.8 < row["low"] <= row["mean"] <= row["high"] <= 1
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_class_of_one_sample_is_held_out_too(frame, classes):
+    y = np.where((frame["g0"] > 0) | (classes == 2), "a", "b")
+    y[7] = "z"
+    table = analyze(frame, y, n_components=classes - 1).assess(repeats=1).predictions
+    assert table.loc[7, "probability_z"] == 0
+    np.testing.assert_allclose(table.filter(like="probability").sum(axis=1), 1)
+
+
+def test_held_out_variance_is_that_of_the_samples_held_out(frame):
+    frame["g1"] += 3 * frame["g0"] + 100
+    table = analyze(frame, method="pca", n_components=1, sparsity=2).assess(repeats=1).predictions
+    held = (table["fold"] == 1).to_numpy()
+    centred = (frame[held] - frame[~held].mean()).to_numpy()
+    component = np.linalg.eigh(frame[~held][["g0", "g1"]].cov())[1][:, -1]
+    np.testing.assert_allclose(table["total_squares"][held], (centred**2).sum(axis=1))
+    np.testing.assert_allclose(table["explained_squares"][held], (centred[:, :2] @ component) ** 2)
+
+
+def test_held_out_correlations_expose_a_spurious_pair():
+    X, Y = np.random.default_rng(0).standard_normal((2, 80, 40))
+    Y[:, 0] += 3 * X[:, 0]
+    analysis = analyze(X, Y, method="cca", n_components=2, sparsity=10, shrinkage=0)
+    held_out = analysis.assess(repeats=2).summary["mean"]
+    assert analysis.fit.solution.eigenvalues[1] > 0.5 > 0.3 > held_out["correlation_2"]
+    assert held_out["correlation_1"] > 0.85
+
+
+def test_interchangeable_variables_share_their_frequency(frame, number):
+    noise = 0.1 * np.random.default_rng(2).standard_normal((2, len(frame)))
+    frame["g11"], frame["g0"] = frame["g0"].to_numpy() + noise
+    frequency = analyze(frame, number, sparsity=2).measure_stability(41).frequency
+    assert frequency[1] == 1
+    assert frequency[0] + frequency[11] == pytest.approx(1)
+    assert min(frequency[0], frequency[11]) > 0.1
+
+
+def test_results_do_not_depend_on_the_jobs(frame, label):
+    one, two = analyze(frame, label), analyze(frame, label)
+    for analysis, jobs in ((one, 1), (two, 2)):
+        analysis.assess(repeats=2, jobs=jobs)
+        analysis.measure_stability(6, jobs=jobs)
+        analysis.permutation_test(5, jobs=jobs)
+    pd.testing.assert_frame_equal(one.assessment.predictions, two.assessment.predictions, check_exact=True)
+    np.testing.assert_array_equal(one.stability.frequency, two.stability.frequency)
+    np.testing.assert_array_equal(one.evidence.null, two.evidence.null)
+
+
+def test_an_estimator_lends_its_settings(frame, number):
+    estimator = SparseSIR(sparsity=4, always_include=["g7"])
+    support = analyze(frame, number, estimator).fit.support
+    assert support.tolist() == estimator.fit(frame, number).get_support(indices=True).tolist()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda a: a.assess(folds=1), "outer folds"),
+        (lambda a: a.assess(jobs=0), "jobs"),
+        (lambda a: a.measure_stability(10**9), "subsamples"),
+        (lambda a: a.permutation_test(0), "permutations"),
+        (lambda a: analyze(a.data.X, a.data.y, sparsty=2), "Did you mean 'sparsity'"),
+    ],
+)
+def test_bad_requests_are_refused(frame, number, call, message):
+    with pytest.raises(InputError, match=message):
+        call(analyze(frame, number))
