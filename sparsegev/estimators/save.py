@@ -21,8 +21,8 @@ class SparseSAVE(SparseEstimator):
         How s is chosen. "auto" is "criterion".
     screen : int, optional
         Keep only this many variables, by how their means, variances and covariances change between slices.
-        The default is half the samples of an average slice, from 10 to 200, and at least twice `sparsity`.
-        M is formed on those alone. It is redone inside each fold.
+        The default is half the samples of an average slice, from 10 to 200, and at least twice `sparsity`,
+        less any that have outliers and no link with y. M is formed on those alone, afresh in each fold.
     sparsity, solver, solver_options, response, cv, groups, always_include, random_state
         As in `SparseSIR`.
 

@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError, SolverError
-from sparsegev.frontend.chance import is_correlated, variable_costs
+from sparsegev.frontend.chance import chance_r2, variable_costs
 from sparsegev.frontend.columns import choose_columns
 from sparsegev.frontend.data import Data, as_matrix
 from sparsegev.frontend.design import Design
@@ -110,8 +110,6 @@ class CCADesign(Design):
     def pose(self, strict: bool) -> None:
         if self.data.split is None:
             raise InputError("CCA needs two tables, and was given one.")
-        if self.settings.screen == 1:
-            raise InputError("screen must be at least 2 for CCA: it counts the variables of both tables.")
         nothing = np.zeros((self.data.n, 0))
         self.columns = columns = choose_columns(
             self.data, self.settings, nothing, self._relevance, strict=strict
@@ -128,9 +126,10 @@ class CCADesign(Design):
         tables = np.split(np.arange(Z.shape[1]), [np.count_nonzero(Z.origin < self.data.split)])
         for name, table in zip(("first", "second"), tables, strict=True):
             if not len(table):
-                raise InputError(
-                    f"The {name} table has no column that varies in these {self.data.n} samples."
+                kept = (
+                    "" if self.settings.screen is None else ", among those that screen keeps of both tables"
                 )
+                raise InputError(f"The {name} table has no column that varies in these samples{kept}.")
         return tables
 
     def _relevance(self, Z: Standardized) -> Array:
@@ -207,6 +206,6 @@ class CCADesign(Design):
 
     def has_signal(self, solution: Solution) -> bool:
         n, p, split = self.data.n, self.data.p, self.data.split or 0
-        if is_correlated(self.problem.M.block(solution.support), n, split * (p - split)):
+        if np.max(self.problem.M.block(solution.support) ** 2) > chance_r2(n, split * (p - split)):
             return True
         return bool(4 * len(solution.support) < n and self.information()(solution).min() < 0)

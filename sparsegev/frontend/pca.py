@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.chance import is_correlated, variable_costs
+from sparsegev.frontend.chance import chance_r2, price, variable_costs
 from sparsegev.frontend.columns import choose_columns
 from sparsegev.frontend.data import Data
 from sparsegev.frontend.design import Design
@@ -36,7 +36,9 @@ class PCADesign(Design):
         self._standardized = Z = columns.Z
         self.columns = replace(columns, Z=replace(Z, scale=np.ones(Z.shape[1])))
         M, d = Covariance(self.columns.Z, Z.scale**2), self.settings.n_components
-        d = min(MAX_AUTOMATIC_D, max(self.max_d - 1, 1)) if d == "auto" else min(d, M.size)
+        if d == "auto":  # some direction has to be left for the noise
+            d = max(min(MAX_AUTOMATIC_D, self.data.n - 2, M.size - 1), 1)
+        d = min(d, self.max_d)
         self.problem = Problem(M, Identity(M.size), d, None, columns.groups, columns.forced)
 
     @property
@@ -73,7 +75,8 @@ class PCADesign(Design):
     def has_signal(self, solution: Solution) -> bool:
         n, p = self.data.n, self.data.p
         correlations = np.triu(self._standardized.gram(solution.support[:1000]), 1)
-        return is_correlated(correlations, n, p * (p - 1) / 2) or bool(self.information()(solution).min() < 0)
+        correlated = np.max(correlations**2) > chance_r2(n, p * (p - 1) / 2)
+        return bool(correlated or self.information()(solution).min() < 0)
 
     def summary(self, solution: Solution) -> dict[str, Any]:
         n, variances = self.data.n, np.maximum(solution.eigenvalues, 0)
@@ -95,7 +98,15 @@ class PCADesign(Design):
         others = p - np.arange(1, solution.d + 1)
         along = np.cumsum(np.log(spikes * p / total) + variances / spikes - 1)
         across = others * np.log(noise * p / total) + np.cumsum(spikes - variances) / noise
-        return along + np.where(others > 0, across, 0)
+        gains = np.diff(along + np.where(others > 0, across, 0), prepend=0)
+        if self.settings.n_components == "auto":
+            gains[1:] *= self._is_shared(solution, spikes)[1:]
+        return gains.cumsum()
+
+    def _is_shared(self, solution: Solution, spikes: Array) -> Array:
+        """Whether each component owes its variance to correlation, and is not just a column noisier than most."""
+        ratio = np.maximum(spikes / (self.problem.M.diagonal()[solution.support] @ solution.loadings**2), 1)
+        return self.data.n * (ratio - 1 - np.log(ratio)) > price(self, 1)
 
     @property
     def _dimension(self) -> int:

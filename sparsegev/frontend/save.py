@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparsegev.core.checks import as_groups
+from sparsegev.core.checks import as_groups, as_indices
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError
-from sparsegev.frontend.chance import is_correlated, variable_costs
-from sparsegev.frontend.columns import choose_columns
+from sparsegev.frontend.chance import chance_r2, variable_costs
+from sparsegev.frontend.columns import Columns, choose_columns
 from sparsegev.frontend.data import Data
 from sparsegev.frontend.design import Design
 from sparsegev.frontend.response import Response
@@ -22,7 +22,8 @@ from sparsegev.linalg.standardized import Standardized
 MAX_AUTOMATIC_D = 4
 SCREEN = (10, 200)  # the range of the number of variables that screening keeps by default
 PURSUED = 24  # the variables that screening picks in turn, each given the earlier ones
-FLOOR = 0.1
+HEAVY = 10  # the kurtosis above which tails are heavy; a normal variable has 3
+FLOOR = 0.1  # the least variance of a score in a slice: SAVE's directions are too rough to be held to less
 
 
 def save_matrix(Z: Array, slices: Indices, S: Array, tau: float = 0.0) -> Array:
@@ -54,10 +55,7 @@ class SAVEDesign(Design):
         self.settings = self.response.pin(settings)
         self._vertices, self._slices = np.unique(self._Phi.round(9), axis=0, return_inverse=True)
 
-        screened = replace(self.settings, screen=settings.screen or self._default_screen())
-        self.columns = columns = choose_columns(
-            self.data, screened, self._Phi, self._relevance, strict=strict
-        )
+        self.columns = columns = self._screened(strict)
         S, self._Z = Covariance(columns.Z).dense(), columns.Z.dense()
         tau = float(2 * len(S) > n) if settings.shrinkage == "auto" else settings.shrinkage
         M = save_matrix(self._Z, self._slices, S, tau)
@@ -65,35 +63,58 @@ class SAVEDesign(Design):
         self.max_automatic_s = n // 4
         self.problem = Problem(Explicit(M), Explicit(S), d, None, columns.groups, columns.forced)
 
-    def _default_screen(self) -> int:
-        """Half the samples of an average slice, and room for twice the variables that were asked for."""
-        settings, groups = self.settings, as_groups(self.settings.groups, self.data.p)
-        asked = max(0 if size == "auto" else size for size in (settings.sparsity, settings.n_components))
-        asked *= 1 if groups is None else int(np.bincount(groups).max())
-        kept = max(int(np.clip(self.data.n // (2 * len(self._vertices)), *SCREEN)), 2 * asked)
-        return kept + (0 if settings.always_include is None else np.size(settings.always_include))
+    def _screened(self, strict: bool) -> Columns:
+        """By default: half the samples of an average slice, twice the variables asked for, and none erratic."""
+        data, settings = self.data, self.settings
 
-    def _marginal(self, Z: Standardized) -> Array:
-        """The 2 x p values of R^2, on the slices, of each variable and of its square."""
+        def best(count: int) -> Columns:
+            return choose_columns(
+                data, replace(settings, screen=count), self._Phi, self._relevance, strict=strict
+            )
+
+        if settings.screen is not None:
+            return best(settings.screen)
+        groups = as_groups(settings.groups, data.p)
+        asked = max(1 if size == "auto" else size for size in (settings.sparsity, settings.n_components))
+        asked *= 1 if groups is None else int(np.bincount(groups).max())
+        asked += len(as_indices("always_include", settings.always_include, data.p, data.names))
+        columns = best(max(int(np.clip(data.n // (2 * len(self._vertices)), *SCREEN)), 2 * asked))
+        erratic = self._marginal(columns.Z)[1]
+        return best(max(int(np.sum(~erratic)), asked)) if erratic.any() else columns
+
+    def _marginal(self, Z: Standardized) -> tuple[Array, Array]:
+        """The R^2 on the slices of each variable and of its size (2 x p), and which variables are erratic.
+
+        An erratic variable has heavy tails and shows no link with y. Its few extreme values change its variance
+        from slice to slice by chance, and would outweigh every real link in M.
+        """
         n, p = Z.shape
-        explained = np.zeros((2, p))
+        explained, heavy = np.zeros((2, p)), np.zeros(p, dtype=bool)
         for part in chunks(p, CHUNK // n):
             values = Z.take(np.arange(p)[part])
-            squares = values**2 - 1
-            explained[:, part] = [np.sum((self._Phi.T @ f / n) ** 2, axis=0) for f in (values, squares)]
-            explained[1, part] /= np.maximum(np.vecdot(squares, squares, axis=0) / n, COLLINEAR)
-        return explained
+            squares = values**2
+            heavy[part] = np.vecdot(squares, squares, axis=0) > HEAVY * n
+            sizes = np.where(heavy[part], np.abs(values), squares)
+            explained[:, part] = [np.sum((self._Phi.T @ f / n) ** 2, axis=0) for f in (values, sizes)]
+            explained[1, part] /= np.maximum(sizes.var(axis=0), COLLINEAR)
+        return explained, heavy & (explained.max(axis=0) < self._chance)
+
+    @property
+    def _chance(self) -> float:
+        return chance_r2(self.data.n, 2 * self.data.p, self._Phi.shape[1])
 
     def _relevance(self, Z: Standardized) -> Array:
         """How much a variable's mean, variance and covariance with the leading scores change between slices.
 
         The last finds variables that are too weak alone. It is renewed as the best variables are picked.
         """
-        n, p = Z.shape
-        relevance = marginal = self._marginal(Z).sum(axis=0)
+        n = Z.shape[0]
+        explained, erratic = self._marginal(Z)
+        relevance = marginal = np.where(erratic, -2, explained.sum(axis=0))
         picked = np.zeros(0, dtype=np.intp)
-        while len(picked) < min(PURSUED, p, n // 8):
-            picked = np.argsort(-relevance, kind="stable")[: len(picked) + max(len(picked) // 2, 1)]
+        while len(picked) < min(PURSUED, n // 8, np.sum(~erratic)):
+            count = min(len(picked) + max(len(picked) // 2, 1), np.sum(~erratic))
+            picked = np.argsort(-relevance, kind="stable")[:count]
             values, S = Z.take(picked), Z.gram(picked)
             white = values @ whitener(S)
             scores = white @ eigh(save_matrix(white, self._slices, np.eye(white.shape[1])))[1][:, :2]
@@ -146,7 +167,6 @@ class SAVEDesign(Design):
         return losses
 
     def has_signal(self, solution: Solution) -> bool:
-        n, r = self._Phi.shape
-        if is_correlated(np.sqrt(self._marginal(self.columns.Z)), n, 2 * self.data.p, r):
+        if self._marginal(self.columns.Z)[0].max() > self._chance:
             return True
-        return bool(4 * len(solution.support) < n and self.information()(solution).min() < 0)
+        return bool(4 * len(solution.support) < self.data.n and self.information()(solution).min() < 0)
