@@ -49,11 +49,11 @@ def test_format_1_stays_readable():
 
 def test_columns_are_never_matched_by_guesswork(frame, number):
     model = analyze(frame, number).model
-    with pytest.raises(InputError, match="lacks .*g1"):
+    with pytest.raises(InputError, match=r"lacks .*g1"):
         model.predict(frame.drop(columns="g1"))
     with pytest.raises(InputError, match="11 unnamed variables"):
         model.predict(frame.to_numpy()[:, 1:])
-    with pytest.raises(InputError, match="Several columns .* g0"):
+    with pytest.raises(InputError, match=r"Several columns .* g0"):
         model.predict(frame.rename(columns={"g5": "g0"}))
     with pytest.raises(InputError, match="NaN or infinity in columns g1"):
         model.predict(frame.assign(g1=np.nan))
