@@ -1,4 +1,6 @@
 # The public names. __init__.py reads this file, and imports each name at first use.
+from .analysis import Analysis as Analysis
+from .analysis import analyze as analyze
 from .core.hooks import hookimpl as hookimpl
 from .core.problem import Problem as Problem
 from .core.problem import Samples as Samples
@@ -29,12 +31,15 @@ from .linalg.eigen import eigh as eigh
 from .linalg.eigen import whitener as whitener
 from .linalg.operators import Identity as Identity
 from .linalg.operators import Operator as Operator
+from .model import Model as Model
+from .report.fit import write_report as write_report
 from .scenarios import Scenario as Scenario
 from .scenarios import Simulation as Simulation
 from .scenarios import simulate as simulate
 from .settings import Settings as Settings
 from .study.metrics import Outcome as Outcome
 from .study.run import run_study as run_study
+from .study.table import read_results as read_results
 from .tuning.criteria import Criterion as Criterion
 
 __version__: str

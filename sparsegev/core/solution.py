@@ -64,10 +64,11 @@ class Solution:
     def in_span(cls, problem: Problem, support: Indices, span: Array | None, **extra: Any) -> "Solution":
         """Rayleigh-Ritz in the span of a matrix with these rows on a sorted support (None: any rows)."""
         M, Sigma = problem.M, problem.Sigma
-        if span is None:
-            T = whitener(Sigma.block(support))
-        else:
-            T = span @ whitener(_quadratic(Sigma, support, span))
+        T = (
+            whitener(Sigma.block(support))
+            if span is None
+            else span @ whitener(_quadratic(Sigma, support, span))
+        )
         if not T.size:
             return cls(problem.p, support, T, np.zeros(0), **extra)
         if M.factor is not None:

@@ -100,14 +100,12 @@ class Standardized:
 
     def row_norms(self) -> Array:
         """Each sample's squared distance from the mean."""
-        weight, centre = np.zeros((2, self.X.shape[1]))
-        weight[self.columns], centre[self.columns] = self.scale**-2.0, self.mean
-        norms = np.full(self.shape[0], centre**2 @ weight)
-        for rows, columns, tile in tiles(self.X):
-            w = weight[columns]
-            norms[rows] += tile.power(2) @ w if is_sparse(tile) else np.einsum("ij,ij,j->i", tile, tile, w)
-            norms[rows] -= 2 * (tile @ (w * centre[columns]))
-        return norms
+        (n, p), weight = self.shape, self.scale**-2.0
+        if is_sparse(self.X):
+            X = self.X[:, self.columns]
+            return X.power(2) @ weight - 2 * (X @ (weight * self.mean)) + self.mean**2 @ weight
+        parts = (self.take(np.arange(p), rows) for rows in chunks(n, CHUNK // p))
+        return np.concatenate([np.vecdot(part, part) for part in parts])
 
 
 def standardize(X: Matrix, V: Array, names: Sequence[str] | None = None) -> tuple[Standardized, Array]:

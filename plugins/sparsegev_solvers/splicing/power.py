@@ -19,7 +19,7 @@ def power_start(problem: Problem, s: int) -> frozenset[int]:
     seeds = np.resize(np.argsort(-strength, kind="stable"), STARTS * d)
     columns = M.columns(seeds[:p])[:, np.arange(len(seeds)) % p]
     # Arrays run over (start, direction, variable).
-    dense = (M @ np.linalg.qr(columns[:, : STARTS // 2 * d])[0]).T
+    dense = (M @ np.linalg.qr(columns[:, : min(STARTS // 2, p // d) * d])[0]).T
     G = np.concatenate([columns.T, dense]).reshape(-1, d, p)
     shift, before = 0.0, None
     for iteration in range(MAX_ITERATIONS):

@@ -16,7 +16,9 @@ from sparsegev_solvers.splicing.sweep import Sweep
 
 POOL = 48  # candidates in the pool, beyond twice the active units
 CLEAR = 3.0  # a gain is clear when it is this many times the best one left outside the pool
-RETRIES = 40
+RETRIES = 60
+RETURNS = 16  # retries in a row that end at the best subset, after which it stands
+CHEAP_SCOUTING = 2**20  # elements of X, up to which retries also renew the pool
 SMALL = 64  # up to this many variables, every kind of search is cheap
 TOLERANCE = 1e-11
 
@@ -63,18 +65,24 @@ class Search:
         best = max(
             (self._settle(start) for start in {self.reach(s), *starts}), key=lambda subset: subset.value
         )
-        if len(best.active - self.forced) < 2 or len(best.active) == problem.n_units:
-            return best.active
-        rng, current = np.random.default_rng(0), best
-        for _ in range(min(RETRIES, RETRIES * 200 // s**2)):
-            if self._late():
+        movable = len(best.active - self.forced) > 1 and len(best.active) < problem.n_units
+        return (self._retry(best) if movable else best).active
+
+    def _retry(self, best: Subset) -> Subset:
+        """Walk from one local optimum to the next by perturbing it, until the best keeps coming back."""
+        problem, s = self.problem, len(best.active)
+        cheap = self.partial and problem.p * (problem.samples.n if problem.samples else 200) <= CHEAP_SCOUTING
+        rng, current, returns = np.random.default_rng(0), best, 0
+        for attempt in range(min(RETRIES, RETRIES * 200 // s**2)):
+            if self._late() or returns == RETURNS:
                 break
             trial = self._descend(self._perturbed(current, rng))
-            if len(trial.active) == len(best.active):
-                current = trial
-                if trial.value > _above(best.value):
-                    current = best = self._settle(trial.active)
-        return best.active
+            returns = returns + 1 if trial.active == best.active else 0
+            if trial.value > _above(best.value) or (cheap and attempt % 2 and not returns):
+                trial = self._settle(trial.active)
+            if len(trial.active) == s:
+                current, best = trial, trial if trial.value > _above(best.value) else best
+        return best
 
     def _late(self) -> bool:
         return monotonic() > self.deadline

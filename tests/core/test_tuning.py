@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sparsegev import Criterion, Data, Settings, SparseSIR, fit_model, simulate
+from sparsegev.frontend import make_design
+from sparsegev.linalg import arrays
+from sparsegev.tuning.folds import design_folds
+
+
+@pytest.mark.parametrize("model", "abcd")
+def test_finds_the_support_and_d(model):
+    data = simulate(f"tang_{model}", n=1500, p=300, rho=0.5)
+    sir = SparseSIR().fit(data.X, data.y)
+    assert sir.get_support(indices=True).tolist() == list(range(8))
+    assert sir.n_components_ == data.basis.shape[1]
+
+
+@pytest.mark.parametrize("s", [1, 3, 50])
+def test_the_path_runs_as_far_as_it_must(s):
+    rng = np.random.default_rng(s)
+    X, support = rng.standard_normal((1000, 600)), np.sort(rng.choice(600, s, replace=False))
+    y = X[:, support] @ rng.choice([-0.5, 0.5], s) + rng.standard_normal(1000)
+    assert SparseSIR().fit(X, y).get_support(indices=True).tolist() == support.tolist()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"tuning": "cv"},
+        {"screen": 40},
+        {"n_slices": 5, "shrinkage": 0, "tuning": "dcor", "solver_options": {"rule": "paper"}},
+    ],
+)
+def test_other_ways_to_tune_find_the_support(settings):
+    data = simulate("tang_b", n=800, p=100, rho=0.5)
+    support = SparseSIR(**settings).fit(data.X, data.y).get_support(indices=True).tolist()
+    assert support[:8] == list(range(8))
+    assert len(support) <= 11
+
+
+def test_groups_enter_whole_and_s_counts_them():
+    data, groups = simulate("tang_b", n=800, p=300), np.arange(300) // 3
+    assert SparseSIR(groups=groups).fit(data.X, data.y).get_support(indices=True).tolist() == list(range(9))
+    assert SparseSIR(sparsity=2, groups=groups, screen=20).fit(data.X, data.y).get_support().sum() == 6
+
+
+def test_screening_is_redone_in_each_fold():
+    rng = np.random.default_rng(0)
+    data = Data.of(rng.standard_normal((60, 3000)), np.arange(60) % 2)
+    fit = fit_model(data, screen=20, sparsity=10)
+    assert min(curve.losses.mean() for curve in fit.tuning.curves) > 0  # worse than no model, as it must be
+
+
+class Spy(Criterion):
+    seen = []  # noqa: RUF012
+
+    def loss(self, solution):
+        self.seen.append((self.design, self.data))
+        return 1.0
+
+
+def test_a_criterion_sees_disjoint_samples_and_ties_go_to_the_smallest_model(base, monkeypatch):
+    monkeypatch.setattr("sparsegev.Spy", Spy, raising=False)
+    fit = fit_model(Data.of(*base), tuning="sparsegev:Spy", n_components=1)
+    assert len(fit.support) == 1
+    for design, held_out in Spy.seen[:5]:
+        assert sorted([*design.data.y, *held_out.y]) == sorted(base[1])
+        np.testing.assert_allclose(design.columns.Z.mean, design.data.X.mean(axis=0))
+
+
+def test_folds_are_stratified_and_keep_batches_whole(base):
+    X, labels, batches = base[0], np.repeat(["a", "b", "c"], [200, 70, 30]), np.arange(300) // 2
+    for data in (Data.of(X, labels), Data.of(X, labels, batches=batches)):
+        folds = design_folds(make_design(data, Settings()), 5, 0)
+        assert sorted(np.concatenate([test for _, test in folds])) == list(range(300))
+        assert all(
+            np.unique(labels[test], return_counts=True)[1].tolist() == [40, 14, 6] for _, test in folds
+        )
+    assert not any(set(batches[train]) & set(batches[test]) for train, test in folds)
+
+
+def test_folds_of_a_large_table_are_views_with_the_same_result(base, monkeypatch):
+    expected = fit_model(Data.of(*base), tuning="cv").components
+    monkeypatch.setattr(arrays, "COPY_LIMIT", 0)
+    np.testing.assert_allclose(fit_model(Data.of(*base), tuning="cv").components, expected)
+
+
+def test_lymphoma_gets_two_directions(real_data):
+    table = pd.read_csv(real_data("lymphoma"))
+    sir = SparseSIR().fit(table.drop(columns="y"), table["y"])
+    assert (sir.n_components_, sir.signal_) == (2, True)
+    assert 2 < sir.get_support().sum() <= 32
