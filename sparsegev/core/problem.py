@@ -53,6 +53,8 @@ class Problem:
         The data, for the solvers that need them.
     split : int or None
         For two tables, the number of variables of the first. A support holds at least d of each table.
+    start : ndarray or None
+        A support that is known to be good. A path may start from it, or ignore it.
 
     Examples
     --------
@@ -70,6 +72,7 @@ class Problem:
     always_include: Indices = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
     samples: Samples | None = None
     split: int | None = None
+    start: Indices | None = None
 
     def __post_init__(self) -> None:
         rank = self.p if self.M.factor is None else min(self.M.factor.shape)

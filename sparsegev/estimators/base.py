@@ -1,6 +1,7 @@
 """What the estimators share."""
 
 import warnings
+from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from sparsegev.frontend.data import Data, as_matrix
 from sparsegev.linalg.arrays import Array, Matrix, is_sparse
 from sparsegev.linalg.standardized import require_finite
 from sparsegev.settings import Method, Settings
+
+SETTINGS = {field.name for field in fields(Settings)}
 
 
 class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -41,7 +44,7 @@ class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return self.fit_.support if indices else np.isin(np.arange(self.fit_.p), self.fit_.support)
 
     def _fit(self, data: Data) -> Self:
-        parameters = self.get_params(deep=False)
+        parameters = {name: value for name, value in vars(self).items() if name in SETTINGS}
         if isinstance(seed := parameters.get("random_state"), np.random.RandomState):
             parameters["random_state"] = seed.randint(2**31)
         self.fit_ = fit = fit_model(data, Settings(method=self.method, **parameters))

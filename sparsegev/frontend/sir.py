@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betaincc
 
 from sparsegev.core.problem import Problem, Samples
 from sparsegev.core.solution import Solution
+from sparsegev.frontend.chance import chance_r2
 from sparsegev.frontend.columns import choose_columns
 from sparsegev.frontend.data import Data
 from sparsegev.frontend.design import Design
-from sparsegev.frontend.information import ALPHA, Information
+from sparsegev.frontend.information import Information
 from sparsegev.frontend.response import Response
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import marginal_distance_correlations
@@ -41,7 +41,7 @@ class SIRDesign(Design):
         return "cv" if self.scarce else "criterion"
 
     def shrinkages(self) -> tuple[float, ...]:
-        return (0.0, 0.1, 0.5, 2.0) if self.scarce else (0.0,)
+        return (0.01, 0.1, 0.5, 2.0) if self.scarce else (0.0,)
 
     def validator(self, held_out: Data) -> Callable[[Solution], Array]:
         assert held_out.y is not None
@@ -61,10 +61,6 @@ class SIRDesign(Design):
 
     def has_signal(self, solution: Solution) -> bool:
         n, r = self.data.n, self.columns.covariances.shape[1]
-        if n <= r + 1:
-            return False
-        # Under no signal, one variable's R^2 on Phi is Beta(r / 2, (n - r - 1) / 2).
-        best = min(self.problem.M.diagonal().max(), 1)
-        if self.data.p * betaincc(r / 2, (n - r - 1) / 2, best) < ALPHA:
+        if self.problem.M.diagonal().max() > chance_r2(n, self.data.p, r):
             return True
         return bool(4 * len(solution.support) < n and self.information()(solution).min() < 0)

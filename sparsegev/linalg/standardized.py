@@ -40,9 +40,13 @@ class Standardized:
 
     def take(self, index: Indices, rows: slice = slice(None)) -> Array:
         """Z[rows, index], dense."""
+        part = self._centred(index, rows)
+        part /= self.scale[index]
+        return part
+
+    def _centred(self, index: Indices, rows: slice) -> Array:
         part = take_columns(self.X, self.columns[index], rows)
         part -= self.mean[index]
-        part /= self.scale[index]
         return part
 
     def dense(self) -> Array:
@@ -51,12 +55,12 @@ class Standardized:
 
     def gram(self, index: Indices, other: Indices | None = None) -> Array:
         """Z[:, index]' Z[:, other] / n."""
-        n, width = self.shape[0], len(index if other is None else other)
-        total = np.zeros((len(index), width))
-        for rows in chunks(n, max(CHUNK // max(len(index), width, 1), 1024)):
-            part = self.take(index, rows)
-            total += part.T @ (part if other is None else self.take(other, rows))
-        return total / n
+        n, right = self.shape[0], index if other is None else other
+        total = np.zeros((len(index), len(right)))
+        for rows in chunks(n, max(CHUNK // max(*total.shape, 1), 1024)):
+            part = self._centred(index, rows)
+            total += part.T @ (part if other is None else self._centred(other, rows))
+        return total / (n * (self.scale[index, None] * self.scale[right]))
 
     def covariance_with(self, V: Array) -> Array:
         """Z'V / n for an n x k array V, in one pass over X."""

@@ -20,6 +20,8 @@ class Criterion:
     ----------
     cross_validated : bool
         If true, the tuner makes one instance a fold and averages them. If false, it makes one, on all the data.
+    negligible : float
+        Losses within this share of the best one count as tied with it.
     design : Design
         The training samples and their problem. `design.scores(solution, data)` projects any samples.
     data : Data
@@ -27,6 +29,7 @@ class Criterion:
     """
 
     cross_validated: ClassVar[bool] = True
+    negligible = 0.0
 
     def __init__(self, design: Design, data: Data) -> None:
         self.design, self.data = design, data
@@ -70,6 +73,8 @@ class HeldOutError(NestedCriterion):
     def __init__(self, design: Design, data: Data) -> None:
         super().__init__(design, data)
         self.losses = design.validator(data)
+        if design.scarce and design.response and design.response.categorical:
+            self.negligible = 0.02  # the error goes on falling long after the classes have come apart
 
 
 class DistanceCorrelation(Criterion):

@@ -43,7 +43,8 @@ class Tuner:
             tuning = self._choose_d(pilot, problem)
             walked_at_d = not self.design.nested or tuning.d == problem.d
             reusable = solver == pilot and tuning.criterion == name and walked_at_d
-            problem, tuning = replace(problem, d=tuning.d), tuning if reusable else None
+            start = tuning.path[tuning.index].support if tuning.path and s is None else None
+            problem, tuning = replace(problem, d=tuning.d, start=start), tuning if reusable else None
         if tuning is None:
             taus = self._shrinkages(solver, name)
             if is_determined(problem, solver) and len(taus) == 1:
@@ -105,10 +106,10 @@ class Tuner:
         for tau in self._shrinkages(solver, name):
             criteria = [kind(design, data) for design, data in parts]
             grid = self._grid(solver, smallest.shrunk(tau))
-            curve, paths[tau] = walk(solver, problem.d, tau, grid, criteria, each_d=each_d)
+            curve, paths[tau] = walk(solver, problem, tau, grid, criteria, each_d=each_d)
             curves.append(curve)
-        parsimonious = not isinstance(solver, PenalizedSolver)
-        tuning = choose(name, curves, problem.d, parsimonious=parsimonious, any_d=each_d or any_d)
+        negligible = None if isinstance(solver, PenalizedSolver) else criteria[0].negligible
+        tuning = choose(name, curves, problem.d, negligible=negligible, any_d=each_d or any_d)
         return tuning if kind.cross_validated else replace(tuning, path=paths[tuning.shrinkage])
 
     def _finish(

@@ -16,21 +16,29 @@ from sparsegev.tuning.curves import Curve
 
 
 def walk(
-    solver: Solver, d: int, tau: float, grid: Sequence[Any], criteria: list[Criterion], *, each_d: bool
+    solver: Solver,
+    problem: Problem,
+    tau: float,
+    grid: Sequence[Any],
+    criteria: list[Criterion],
+    *,
+    each_d: bool,
 ) -> tuple[Curve, list[Solution]]:
     """Advance the paths of all the folds together until their mean loss has turned; also return the first path.
 
     With `each_d`, score the first 1, 2, ..., d directions of each point, and not only all of them.
     """
-    problems = [replace(c.design.problem, d=min(d, c.design.problem.d)) for c in criteria]
+    # A start was found on all the data, so no fold may see it.
+    d, start = problem.d, None if criteria[0].cross_validated else problem.start
+    problems = [replace(c.design.problem, d=min(d, c.design.problem.d), start=start) for c in criteria]
     rows, sizes, ranks, best, first_path = [], [], [], [], []
-    for solutions in zip(*(solver.path(problem.shrunk(tau), grid) for problem in problems), strict=False):
+    for solutions in zip(*(solver.path(part.shrunk(tau), grid) for part in problems), strict=False):
         row = np.zeros((len(criteria), d if each_d else 1))
-        for losses, criterion, problem, solution in zip(row, criteria, problems, solutions, strict=True):
-            _score(losses, criterion, unshrunk(problem, tau, solution))
+        for losses, criterion, part, solution in zip(row, criteria, problems, solutions, strict=True):
+            _score(losses, criterion, unshrunk(part, tau, solution))
         rows.append(row)
         sizes.append(sum(len(solution.support) for solution in solutions) / len(solutions))
-        ranks.append(all(s.d == problem.d for s, problem in zip(solutions, problems, strict=True)))
+        ranks.append(all(s.d == part.d for s, part in zip(solutions, problems, strict=True)))
         first_path.append(solutions[0])
         best.append(min(sum(row).tolist()) / len(row))
         if solver.stops_early and _has_turned(solver, criteria[0], best, sizes):

@@ -14,8 +14,7 @@ from sparsegev_solvers.splicing.ritz import Ritz
 from sparsegev_solvers.splicing.subset import Subset
 from sparsegev_solvers.splicing.sweep import Sweep
 
-POOL = 48  # candidates in the pool, beyond twice the active units
-CLEAR = 3.0  # a gain is clear when it is this many times the best one left outside the pool
+POOL = 32  # candidates in the pool, beyond twice the active units; twice as many in a thorough search
 RETRIES = 60
 RETURNS = 16  # retries in a row that end at the best subset, after which it stands
 CHEAP_SCOUTING = 2**20  # elements of X, up to which retries also renew the pool
@@ -34,7 +33,7 @@ class Search:
         self.kind: type[Subset] = Sweep if thin else Ritz
         self.forced = frozenset(problem.forced_units.tolist())
         self.records: dict[int, tuple[float, frozenset[int]]] = {}
-        self.exhausted = False
+        self.exhausted, self.gain, self.spare = False, 0.0, POOL
 
     def solution(self, units: frozenset[int]) -> Solution:
         return Solution.on_support(self.problem, self.problem.variables_of(units))
@@ -42,9 +41,7 @@ class Search:
     def reach(self, s: int) -> frozenset[int]:
         """The best subset of at most s units. The search goes one further, since an exit may improve on it."""
         if not self.records:
-            self._scout(self.forced)
-            self.stale = True
-            self._record(self.subset)
+            self._begin()
         for _ in range(20 + 10 * s):  # rounding near collinearity can make a variable enter again and again
             size = len(self.subset.active)
             if size > s or self.exhausted or (size >= self.problem.min_s and self._late()):
@@ -56,7 +53,7 @@ class Search:
 
     def optimise(self, s: int) -> frozenset[int]:
         """The best subset of at most s units that a thorough search finds."""
-        problem, starts = self.problem, []
+        problem, starts, self.spare = self.problem, [], 2 * POOL
         if isinstance(problem.Sigma, Identity) and problem.groups is None and not self.forced:
             starts.append(power_start(problem, s))
             if problem.d == 1 and problem.p > SMALL:
@@ -84,21 +81,41 @@ class Search:
                 current, best = trial, trial if trial.value > _above(best.value) else best
         return best
 
+    def _begin(self) -> None:
+        """Start from the forced units, or from the problem's start, whose subsets then set the first records."""
+        start = self.problem.start
+        self._scout(
+            self.forced if start is None else self.forced.union(self.problem.units_of(start).tolist())
+        )
+        self.stale = start is None
+        if start is not None:
+            self._descend(self.subset)
+        smaller = self.subset.copy()
+        self._record(smaller)
+        while (
+            len(smaller.active) > self.problem.min_s and (leaving := smaller.best_exit(-np.inf)) is not None
+        ):
+            smaller.toggle(leaving)
+            self._record(smaller)
+
     def _late(self) -> bool:
         return monotonic() > self.deadline
 
     def _advance(self) -> None:
         """Let the best candidate enter, then let units leave for as long as that sets records."""
-        unit, clear = self._enter()
+        unit, gain = self._enter()
+        clear = gain > max(self.noise, self.gain / 10)
         overdue = self.steps >= (4 + len(self.subset.active) // 4) * (4 if clear else 1)
         if self.partial and (unit is None or overdue or (self.stale and not clear)):
             self._scout(self.subset.active - {unit})
             self._record(self._descend(self.subset))
-            unit, clear = self._enter()
+            unit, gain = self._enter()
         if unit is None:
             self.exhausted = True
             return
-        self.stale, self.steps = self.stale or clear, self.steps + 1
+        # A large gain, or one larger than the last, changes what the variables outside the pool could add.
+        self.stale |= gain > min(self.noise, 2 * self.gain)
+        self.gain, self.steps = gain, self.steps + 1
         self._record(self.subset)
         while (size := len(self.subset.active) - 1) in self.records and size > 1:
             if (leaving := self.subset.best_exit(_above(self.records[size][0]), unit)) is None:
@@ -107,23 +124,26 @@ class Search:
             unit = None
             self._record(self.subset)
 
-    def _enter(self) -> tuple[int | None, bool]:
-        """The unit that entered, if any could, and whether its gain was clear."""
+    def _enter(self) -> tuple[int | None, float]:
+        """The unit that entered, if any could, and its gain."""
         unit, before = self.subset.best_entry(), self.subset.value
         if unit is not None:
             self.subset.toggle(unit)
-        return unit, self.subset.value - before > CLEAR * self.outside
+        return unit, self.subset.value - before
 
     def _scout(self, active: frozenset[int], growing: bool = True) -> None:
         """Fill the pool with the active units and the most promising others."""
-        problem, size = self.problem, POOL + (2 if growing else 1) * len(active)
-        self.partial, self.outside, self.stale, self.steps = size < problem.n_units, 0.0, False, 0
+        problem, size = self.problem, self.spare + (2 if growing else 1) * len(active)
+        self.partial, self.noise, self.stale, self.steps = size < problem.n_units, 0.0, False, 0
         pool = np.arange(problem.n_units)
         if self.partial:
             gains = self.kind.scout(problem, active, growing)
             gains[list(active)] = np.inf
-            order = np.argpartition(-gains, size)
-            pool, self.outside = np.sort(order[:size]), float(gains[order[size]])
+            further = min(2 * size, len(gains) - 1)
+            order = np.argpartition(-gains, [size, further])
+            pool, (edge, beyond) = np.sort(order[:size]), np.maximum(gains[order[[size, further]]], 0)
+            # In an exponential tail each halving of the rank adds the same, and ten halvings pass the best noise.
+            self.noise = float(edge + 10 * (edge - beyond))
         self.subset = self.kind(problem, pool, sorted(self.forced) + sorted(active - self.forced))
 
     def _record(self, subset: Subset) -> None:

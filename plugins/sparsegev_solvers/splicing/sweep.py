@@ -28,14 +28,16 @@ class Sweep(Subset):
         T[:m, :m], T[:m, m:], T[m:, :m] = problem.Sigma.block(pool), F, F.T
         self.smallest_pivot = COLLINEAR * T.diagonal()[:m]
         self.strengths = np.vecdot(F, F) / np.maximum(T.diagonal()[:m], 1e-300)
-        self.free = np.ones(m, dtype=bool)
-        self.free[np.searchsorted(pool, problem.always_include)] = False
-        self.active = frozenset()
+        self.active, self.movable = frozenset(), np.zeros(m, dtype=bool)  # movable: active, and free to leave
         for j in active:
             if T[k := self.place[j], k] > self.smallest_pivot[k]:
                 self._sweep(j)
-            elif not self.free[k]:
-                self.active |= {j}  # it takes its place in the support, but adds nothing
+        self.active = self.active.union(
+            problem.always_include.tolist()
+        )  # a collinear one still takes a place
+        self.free = np.ones(m, dtype=bool)
+        self.free[np.searchsorted(pool, problem.always_include)] = False
+        self.movable &= self.free
         self._decompose()
 
     @staticmethod
@@ -55,7 +57,7 @@ class Sweep(Subset):
 
     def copy(self) -> Self:
         twin = super().copy()
-        twin.T = self.T.copy(order="F")
+        twin.T, twin.movable = self.T.copy(order="F"), self.movable.copy()
         return twin
 
     def toggle(self, unit: int) -> None:
@@ -72,18 +74,14 @@ class Sweep(Subset):
         return self._best_toggle(allowed.nonzero()[0], None)
 
     def best_exit(self, floor: float, newest: int | None = None) -> int | None:
-        allowed = (self.pivot < 0) & (self._changes()[1] > floor - self.value) & self.free
+        allowed = self.movable & (self._changes()[1] > floor - self.value)
         if newest is not None:
             allowed[self.place[newest]] = False
-        return self._best_toggle(
-            np.array([k for k in allowed.nonzero()[0] if self.pool[k] in self.active]), floor
-        )
+        return self._best_toggle(allowed.nonzero()[0], floor)
 
     def best_swap(self, floor: float) -> tuple[int, int] | None:
-        m, d, T = self.m, self.d, self.T
-        inside = np.zeros(m, dtype=bool)
-        inside[[self.place[j] for j in self.active]] = True
-        i, j = (inside & self.free).nonzero()[0], (~inside).nonzero()[0]
+        d, T = self.d, self.T
+        i, j = self.movable.nonzero()[0], (self.free & ~self.movable).nonzero()[0]
         if not len(i) or not len(j):
             return None
         # Sweep each i out, for all j at once: K_i, and then every u_j and c_j.
@@ -113,7 +111,7 @@ class Sweep(Subset):
         dger(-1 / pivot, column, column, a=T, overwrite_a=True)
         T[:, k] = T[k] = column / abs(pivot)
         T[k, k] = -1 / pivot
-        self.active = self.active ^ {unit}
+        self.active, self.movable[k] = self.active ^ {unit}, pivot > 0
 
     def _decompose(self) -> None:
         m = self.m
