@@ -2,6 +2,7 @@
 # (2000), from the R package spls, with the classes in the column y. tang_lymphoma.py draws Figures 4 and 5.
 title: "Tang et al.: Table 1"
 replicates: 20
+time_limit: 120
 metrics: [accuracy, size, "tang_lymphoma:separable", time]
 data:
   # As in the paper, on all 62 samples. Replicates differ only in the folds that tune the solver.

@@ -96,7 +96,7 @@ class _Report:
                 (
                     "Data settings",
                     len(self.results.settings),
-                    f"up to {rows['replicate'].max() + 1} replicates",
+                    f"{rows['replicate'].max() + 1} replicate(s) at most",
                 ),
             ],
             failures=failures.rename(columns=str.capitalize),

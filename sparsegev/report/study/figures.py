@@ -52,7 +52,7 @@ class Painter:
 
     def curves(self, summary: pd.DataFrame, metrics: list[str], x: str) -> Figure:
         """A panel for each metric against the column `x`, with a band round each solver's line."""
-        figure, panels = _panels(metrics)
+        figure, panels = _panels(metrics) if len(metrics) > 2 else _panels(metrics, height=2.7, margin=1.8)
         places = sorted(summary["x"].unique())
         # Values that span decades from zero, as noise levels do, are spaced evenly.
         uneven = places[-1] >= 20 * min((place for place in places if place > 0), default=math.inf)
