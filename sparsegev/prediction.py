@@ -34,8 +34,8 @@ class Classifier:
         classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         means = np.array([scores[codes == k].mean(axis=0) for k in range(len(classes))])
         within, total = scores - means[codes], scores - scores.mean(axis=0)
-        # One sample's worth of the total covariance keeps the odds finite when the classes are separated.
-        T = whitener((within.T @ within + total.T @ total / len(y)) / (len(y) - len(classes) + 1))
+        # A trace of the total covariance keeps the odds finite when the classes are separated.
+        T = whitener((within.T @ within + 1e-6 * total.T @ total) / max(len(y) - len(classes), 1))
         weights = T @ (means @ T).T
         return cls(classes, weights, np.log(counts / len(y)) - np.vecdot(means, weights.T) / 2)
 

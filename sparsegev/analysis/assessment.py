@@ -54,7 +54,7 @@ def assess(refits: Refits, target: Target, folds: int, repeats: int) -> Assessme
         answers[r, test], fold[r, test] = answer, f + 1
     by_repeat = pd.DataFrame([target.measure(each, np.arange(n)) for each in answers], dtype=float)
     by_repeat.index = pd.RangeIndex(1, repeats + 1, name="repeat")
-    low, high = _interval(refits, target, answers)
+    low, high = _interval(refits, target, answers, by_repeat.mean())
     summary = {
         "mean": by_repeat.mean(),
         "sd": by_repeat.std(),
@@ -92,7 +92,7 @@ def _hold_out(refits: Refits, target: Target, rows: Indices) -> tuple[Array, Ind
     return target.answer(fit, train, test), fit.support
 
 
-def _interval(refits: Refits, target: Target, answers: Array) -> tuple[pd.Series, pd.Series]:
+def _interval(refits: Refits, target: Target, answers: Array, mean: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Bootstrap the samples, or whole batches. Repeats share their samples, so their own spread is too small."""
     data, rng = refits.data, refits.generator("bootstrap")
     batch = np.arange(data.n) if data.batches is None else np.unique(data.batches, return_inverse=True)[1]
@@ -101,4 +101,11 @@ def _interval(refits: Refits, target: Target, answers: Array) -> tuple[pd.Series
         rows = np.repeat(np.arange(data.n), np.bincount(rng.integers(size, size=size), minlength=size)[batch])
         draws.append(target.measure(answers[draw % len(answers), rows], rows))
     table = pd.DataFrame(draws, dtype=float)
-    return table.quantile(0.025), table.quantile(0.975)
+    low, high = table.quantile(0.025), table.quantile(0.975)
+    # The bootstrap collapses when no sample is misclassified, so a proportion gets at least Wilson's interval.
+    for name, n in target.trials(batch).items():
+        share, z2 = mean[name], 1.96**2 / n
+        centre, reach = share + z2 / 2, np.sqrt(z2 * share * (1 - share) + z2**2 / 4)
+        low[name] = np.clip((centre - reach) / (1 + z2), 0, low[name])
+        high[name] = np.clip((centre + reach) / (1 + z2), high[name], 1)
+    return low, high

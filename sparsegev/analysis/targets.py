@@ -22,6 +22,10 @@ class Target(ABC):
         """The settings that every fold must share for its answers to be pooled."""
         return {}
 
+    def trials(self, batch: Indices) -> dict[str, float]:
+        """For each measure that is a proportion, how many independent trials stand behind it."""
+        return {}
+
     @abstractmethod
     def answer(self, fit: Fit | None, train: Data, test: Data) -> Array:
         """The answers for `test`. With no fit, those of a model that knows nothing of X."""
@@ -43,6 +47,12 @@ class Target(ABC):
 class Classes(Target):
     y: Array
     classes: Array
+
+    def trials(self, batch: Indices) -> dict[str, float]:
+        counts = np.array([len(np.unique(batch[self.y == label])) for label in self.classes])
+        # A mean of k proportions has the variance of one with k^2 / sum(1 / n_k) trials.
+        balanced = len(counts) ** 2 / np.sum(1 / counts)
+        return {"accuracy": counts.sum(), "balanced_accuracy": balanced, "auc": balanced}
 
     def answer(self, fit: Fit | None, train: Data, test: Data) -> Array:
         assert train.y is not None

@@ -29,7 +29,7 @@ def variable_table(data: Data, fit: Fit, names: list[str]) -> pd.DataFrame:
     for prefix, loadings in (("loading", raw), ("standardized", standardized)):
         table[[f"{prefix}_{k + 1}" for k in range(fit.solution.d)]] = loadings
     table["drop_cost"] = costs
-    return table.iloc[order].join(_substitutes(data, Z, support[order], names))
+    return table.iloc[order].join(_substitutes(data, Z, support[order], fit.twins, names))
 
 
 def _drop_costs(data: Data, fit: Fit) -> Array:
@@ -47,14 +47,17 @@ def _drop_costs(data: Data, fit: Fit) -> Array:
     return np.maximum(1 - rest / whole, 0) if whole > 0 else 0 * rest
 
 
-def _substitutes(data: Data, Z: Standardized, support: Indices, names: list[str]) -> pd.DataFrame:
+def _substitutes(
+    data: Data, Z: Standardized, support: Indices, twins: dict[int, int], names: list[str]
+) -> pd.DataFrame:
     """For each leading variable, the columns of its own table that were not chosen and correlate most with it."""
     leading, others = support[:DETAILED], np.flatnonzero(~np.isin(Z.origin, support))
     correlations = Z.covariance_with(Z.take(np.searchsorted(Z.origin, leading)))[others].clip(-1, 1)
-    rows = []
+    stands_for = np.array([twins.get(j, -1) for j in Z.origin[others].tolist()], dtype=np.intp)
+    split, rows = data.split or 0, []
     for j, r in zip(leading, correlations.T, strict=True):
-        split = data.split or 0
-        own = np.flatnonzero((Z.origin[others] < split) == (j < split))
+        # A copy of some other variable adds nothing to the list.
+        own = np.flatnonzero(((Z.origin[others] < split) == (j < split)) & np.isin(stands_for, (-1, j)))
         row: dict[str, str | float] = {}
         for rank, k in enumerate(own[np.argsort(-np.abs(r[own]), kind="stable")[:SUBSTITUTES]], 1):
             row |= {f"substitute_{rank}": names[Z.origin[others[k]]], f"correlation_{rank}": r[k]}

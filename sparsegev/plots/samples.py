@@ -119,7 +119,7 @@ def _classes(analysis: Analysis) -> Array | None:
 def _marks(n: int) -> dict[str, Any]:
     return {
         "s": np.clip(4000 / n, 5, 30),
-        "alpha": 0.85 if n < 500 else 0.6,
+        "alpha": 0.85 if n < 500 else 0.75,
         "linewidths": 0,
         "rasterized": n > 500,
     }

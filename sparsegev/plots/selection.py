@@ -105,7 +105,7 @@ def plot_correlations(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
     columns = analysis.variables.index.to_numpy()[:ROWS]
     R = np.atleast_2d(np.corrcoef(take_columns(analysis.data.X, columns).T))
-    order = leaves_list(linkage(1 - np.abs(R[np.triu_indices_from(R, 1)]), "average")) if len(R) > 1 else [0]
+    order = leaves_list(linkage(1 - R[np.triu_indices_from(R, 1)], "average")) if len(R) > 1 else [0]
     ax = ax or new_axes(height=_height(len(columns)))
     edges = np.arange(len(R) + 1) - 0.5
     mesh = ax.pcolormesh(

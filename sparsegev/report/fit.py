@@ -95,7 +95,11 @@ def _figures(analysis: Analysis) -> dict[str, list[tuple[Any, str]]]:
         caption = f"The response against direction {k} in the training samples, with a smooth."
         figures["samples"].append((plots.plot_response(analysis, direction=k), caption))
     if analysis.assessment and response:
-        caption = "Where each class is put when held out." if response.categorical else "The first repeat."
+        caption = (
+            "Where each class is put when held out."
+            if response.categorical
+            else "Held-out predictions, from the first repeat."
+        )
         figures["held"].append((plots.plot_predictions(analysis), caption))
     if analysis.selections:
         figures["steady"].append((plots.plot_stability(analysis), "The variables chosen most often."))
@@ -125,8 +129,8 @@ def _page(analysis: Analysis, files: list[str], record: dict[str, Any]) -> str:
         ("Directions", str(fit.solution.d), ""),
     ] * found
     for measure, row in assessment.summary.head(3).iterrows() if assessment else ():
-        interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}"
-        cards.append((f"{summary.measure_name(measure)}, held out", f"{row['mean']:.2f}", interval))
+        interval = f"held out; {row['low']:.2f} to {row['high']:.2f}"
+        cards.append((summary.measure_name(measure), f"{row['mean']:.2f}", interval))
     rivals = [
         (f"{each['objective']:.6g}", ", ".join(each["selected"])) for each in summary.best_supports(analysis)
     ]
@@ -141,7 +145,7 @@ def _page(analysis: Analysis, files: list[str], record: dict[str, Any]) -> str:
         say=summary,
         found=found,
         cards=cards,
-        rows=ROWS,
+        rows=ROWS if len(fit.support) <= ROWS else ROWS // 4,
         figures=_figures(analysis),
         rivals=pd.DataFrame(rivals, columns=["Objective", "Variables"]),
         settings={

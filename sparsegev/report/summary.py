@@ -203,7 +203,7 @@ def signature_table(analysis: Analysis, limit: int, substitutes: int) -> pd.Data
         table["Drop cost"] = variables["drop_cost"].map("{:.1%}".format)
     if stability := analysis.selections:
         table["Chosen"] = [f"{share:.0%}" for share in stability.frequency[variables.index]]
-    if "substitute_1" in variables:
+    if "substitute_1" in variables and variables["substitute_1"].notna().any():
         table[f"Closest substitute{'s' * (substitutes > 1)}"] = [
             ", ".join(
                 f"{row[f'substitute_{k}']} ({row[f'correlation_{k}']:.2f})"
@@ -268,6 +268,6 @@ def stability_words(analysis: Analysis) -> str:
     steady = np.count_nonzero(frequency[analysis.fit.support] >= 0.5)
     return (
         f"Fits to {len(stability.supports)} {stability.parts} drew on "
-        f"{count(len(frequency.nonzero()[0]), 'variable')}, {size:g} in a typical fit. Of the signature's "
-        f"{len(analysis.fit.support):,}, {steady:,} came up in at least half of them."
+        f"{count(len(frequency.nonzero()[0]), 'variable')}, {size:g} in a typical fit. At least half of the fits "
+        f"chose {steady:,} of the signature's {len(analysis.fit.support):,}."
     )

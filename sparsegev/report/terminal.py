@@ -34,7 +34,7 @@ def describe(analysis: Analysis) -> str:
         blocks += [_table(summary.performance_table(analysis.assessment))]
     elif analysis.fit.signal is not False:
         blocks[-1] += "\n" + _note("Training figures flatter. For performance on new samples, add --assess.")
-    if stability := analysis.selections:
+    if stability := analysis.stability:
         top = stability.table(analysis.names, analysis.fit.support).head(8)
         often = listing(f"{row.variable} {row.frequency:.0%}" for row in top.itertuples())
         blocks += [

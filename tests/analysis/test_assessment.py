@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 from sparsegev import InputError, SparseSIR
 from sparsegev.analysis import analyze
@@ -42,6 +43,13 @@ def test_a_patients_samples_stay_together():
     assert leaky.summary.loc["accuracy", "mean"] > 0.9 > 0.75 > honest.summary.loc["accuracy", "mean"]
     table = honest.predictions
     assert (table.groupby(["repeat", patient[table["sample"]]])["fold"].nunique() == 1).all()
+
+
+def test_a_perfect_score_is_not_a_certain_one(frame):
+    y = np.arange(len(frame)) % 2
+    row = analyze(frame.assign(g0=frame["g0"] + 50 * y), y).assess(repeats=1).summary.loc["accuracy"]
+    wilson = binomtest(150, 150).proportion_ci(method="wilson")
+    assert row[["mean", "low", "high"]].tolist() == pytest.approx([1, wilson.low, 1], abs=1e-5)
 
 
 def test_a_nonlinear_model_is_not_scored_as_a_line(frame):
