@@ -59,7 +59,7 @@ def stop(name, problem):
 
 if __name__ == "__main__":
     show("Enumeration: indefinite M, p=12, s=5", [agreement(d, c) for d in (1, 2, 3) for c in (False, True)])
-    settings = [(100, 0.0, 10), (100, 0.5, 10), (100, 0.8, 10), (300, 0.5, 3)]
+    settings = [(100, 0.0, 10), (100, 0.5, 10), (100, 0.8, 10), (200, 0.5, 3)]
     show(
         "Proofs: model (b), n=1000, d=2, s=8 (target: under 1 s at p=100)", [proof(*row) for row in settings]
     )

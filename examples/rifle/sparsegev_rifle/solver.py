@@ -7,6 +7,7 @@ import numpy as np
 from sparsegev import Array, Indices, InputError, Problem, Solution, Solver
 
 DENSE_START = 600  # the most variables in the dense start
+STEADY = 30  # steps on one support, after which it counts as settled
 RIDGES = (0.01, 1.0)  # one dense start for plentiful samples, and one for scarce
 
 
@@ -47,10 +48,16 @@ class Rifle(Solver):
         return max(solutions, key=lambda solution: solution.objective)
 
     def _flow(self, problem: Problem, unit: Array, v: Array, s: int, eta: float) -> tuple[Array, bool]:
-        v = _truncated(v, s)
+        v, A, steady = _truncated(v, s), np.zeros(0, dtype=np.intp), 0
         for _ in range(self.max_iter):
-            A = np.flatnonzero(v)
-            Mv, Sv = (unit * (matrix.columns(A) @ (unit[A] * v[A])) for matrix in (problem.M, problem.Sigma))
+            if not np.array_equal(A, support := np.flatnonzero(v)):
+                A, steady = support, 0
+                M, S = (unit[:, None] * matrix.columns(A) * unit[A] for matrix in (problem.M, problem.Sigma))
+            elif (steady := steady + 1) == STEADY:
+                # On a fixed support the flow only creeps towards that support's eigenvector, so go straight there.
+                v[A] = Solution.on_support(problem, A).loadings[:, 0] / unit[A]
+                v /= np.linalg.norm(v)
+            Mv, Sv = M @ v[A], S @ v[A]
             q = (v @ Mv) / (v @ Sv)
             # v + (eta / q)(M - q Sigma)v, with |q| so that it still climbs where M is indefinite.
             v, before = _truncated(v + eta / (abs(q) or 1) * (Mv - q * Sv), s), v
@@ -61,13 +68,14 @@ class Rifle(Solver):
 
 def _starts(problem: Problem, s: int, unit: Array) -> list[Solution]:
     """The flow is local, so it starts from ridge solutions and from the variables that are best alone."""
-    strongest = _largest(np.where(unit > 0, problem.M.diagonal() * unit**2, -np.inf), DENSE_START)
+    alone = np.where(unit > 0, problem.M.diagonal() * unit**2, -np.inf)
+    strongest = _largest(alone, DENSE_START)
     dense = [Solution.on_support(problem.shrunk(ridge), strongest) for ridge in RIDGES]
-    return [*dense, Solution.on_support(problem, strongest[:s])]
+    return [*dense, Solution.on_support(problem, _largest(alone, s))]
 
 
 def _largest(values: Array, count: int) -> Indices:
-    return np.argsort(-values, kind="stable")[:count]
+    return np.argpartition(-values, min(count, len(values)) - 1)[:count]
 
 
 def _truncated(v: Array, s: int) -> Array:
