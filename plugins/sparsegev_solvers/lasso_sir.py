@@ -53,9 +53,8 @@ class PseudoResponses:
 
     def __call__(self, penalty: float) -> Solution:
         quadratic, converged = self.quadratic, True
-        for k, own in enumerate(
-            np.minimum(penalty, self.caps if penalty < self.ceiling else np.inf + self.caps)
-        ):
+        for k, cap in enumerate(self.caps):
+            own = min(penalty, cap) if penalty < self.ceiling else penalty
             if self.iterate:
                 settled = self._alternate(k, own)
             else:
@@ -74,7 +73,6 @@ class PseudoResponses:
     def _alternate(self, k: int, penalty: float) -> bool:
         """Iterate between direction k and its pseudo-response; return whether they settled."""
         quadratic, v, beta, change = self.quadratic, self.responses[k], self.coefficients[k], 1.0
-        quadratic.admit(self.F @ v, penalty, beta)
         while True:
             F, earlier = self.F[quadratic.rows], self._first(k)
             update = F.T
@@ -93,7 +91,7 @@ class PseudoResponses:
                     break
             else:
                 settled = False
-            if not quadratic.admit(self.F @ v, penalty, beta):
+            if not quadratic.admit(quadratic.residual(self.F @ v, beta), penalty):
                 self.responses[k], self.coefficients[k] = v, beta
                 return settled
             change = 1e-2

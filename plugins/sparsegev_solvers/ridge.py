@@ -19,7 +19,7 @@ from sparsegev import (
 from sparsegev_solvers.penalized.working_set import inverse_scale
 
 MAX_DENSE = 5000
-TOLERANCE = 1e-7
+EXACT, ROUGH = 1e-8, 1e-3  # relative residuals: of an answer, and of a point that only the tuner sees
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,14 @@ class Ridge(PenalizedSolver):
         if problem.s is not None:
             return [0.0]  # the objective is then all that counts, and any penalty lowers it
         # The path starts where the penalty dwarfs a typical nonzero eigenvalue of the correlation matrix.
-        top = 32 * max(problem.p / (problem.samples.n if problem.samples else problem.p), 1)
+        top = 16 * max(problem.p / (problem.samples.n if problem.samples else problem.p), 1)
         return (top * 0.5 ** np.arange(np.log2(top / 1e-6))).tolist()
 
     def path(self, problem: Problem, grid: Sequence[float]) -> Iterator[Solution]:
-        unit = inverse_scale(problem.Sigma)
-        directions = _Spectral(problem, unit) if problem.M.factor is None else _Krylov(problem, unit)
+        unit, tolerance = inverse_scale(problem.Sigma), EXACT if len(grid) == 1 else ROUGH
+        directions = (
+            _Spectral(problem, unit) if problem.M.factor is None else _Krylov(problem, unit, tolerance)
+        )
         for tau in grid:
             if tau:
                 span = unit[:, None] * directions(tau)
@@ -66,6 +68,9 @@ class Ridge(PenalizedSolver):
             else:
                 solution = _classical(problem)
             yield replace(solution, details={"penalty": tau})
+
+    def refine(self, problem: Problem, solution: Solution) -> Solution:
+        return next(self.path(problem, [solution.details["penalty"]]))
 
 
 def _classical(problem: Problem) -> Solution:
@@ -98,8 +103,9 @@ class _Krylov:
     rank of S. It takes only products with S, so neither a p x p nor an n x n matrix is formed.
     """
 
-    def __init__(self, problem: Problem, unit: Array) -> None:
+    def __init__(self, problem: Problem, unit: Array, tolerance: float) -> None:
         assert problem.M.factor is not None
+        self.tolerance = tolerance
         self.Sigma, self.unit, self.d = problem.Sigma, unit[:, None], problem.d
         self.F = self.unit * problem.M.factor
         self.Qt, self.T = np.zeros((0, problem.p)), np.zeros((0, 0))  # Q' and Q'SQ
@@ -114,7 +120,7 @@ class _Krylov:
             Y = np.linalg.solve(self.T + tau * np.eye(m), right)
             # The residual F - (S + tau I)QY is the leak times the last block of Y.
             error = np.linalg.norm(self.leak @ Y[m - self.width :]) / np.linalg.norm(self.start)
-            if error <= TOLERANCE:
+            if error <= self.tolerance * min(tau, 1) ** 0.5:
                 return self.Qt.T @ (Y @ eigh(right.T @ Y)[1][:, : self.d])
             while self.width and len(self.T) < 1.15 * m:
                 self._grow()

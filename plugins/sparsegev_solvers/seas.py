@@ -10,11 +10,11 @@ from sparsegev_solvers.penalized.anderson import fixed_point
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
 from sparsegev_solvers.penalized.walk import WalkingSolver, descending
 
-MULTIPLES = (3.0, 1.0, 0.3)
-"""The nuclear penalties to try, as multiples of the row penalty."""
+MULTIPLES = (2.0, 0.7, 0.2)
+"""The nuclear penalties to try, as multiples of the row penalty, or of F's noise level sqrt(r / n) if lower."""
 
-RATIO = 0.8
-STEP = 0.5
+RATIO = 0.75
+WIDE_DEPTH = 0.02  # with p above n, weaker penalties keep hundreds of variables, slowly and to no gain
 TOLERANCE = 1e-4
 MAX_ITERATIONS = 1000
 
@@ -55,7 +55,7 @@ class SEAS(WalkingSolver):
 
     def penalties(self, problem: Problem) -> Sequence[tuple[float, float]]:
         walk = self.walk(problem)
-        rows = descending(problem, walk.ceiling, RATIO).tolist()
+        rows = descending(problem, walk.ceiling, RATIO, WIDE_DEPTH).tolist()
         return [(penalty, nuclear) for penalty in rows for nuclear in walk.rank_penalties(penalty)]
 
 
@@ -67,13 +67,14 @@ class DoublePenalty:
         self.quadratic, self.d, self.rank_penalty = BlockQuadratic(problem), problem.d, rank_penalty
         self.F = self.quadratic.unit[:, None] * problem.M.factor
         self.ceiling = self.quadratic.ceiling(self.F)
+        self.noise = np.sqrt(self.F.shape[1] / problem.samples.n) if problem.samples else np.inf
         self.B = self.dual = np.zeros((0, self.F.shape[1]))
 
     def rank_penalties(self, l1: float) -> list[float]:
         """The values of l2 to try with l1, from the strongest."""
         if self.rank_penalty is not None:
             return [self.rank_penalty]
-        return [multiple * l1 for multiple in MULTIPLES]
+        return [multiple * min(l1, self.noise) for multiple in MULTIPLES]
 
     def untuned(self, l1: float) -> list[float]:
         """The values of l2 to fall back through when there is no tuner."""
@@ -90,28 +91,48 @@ class DoublePenalty:
     def _solve(self, l1: float, l2: float) -> Solution:
         quadratic = self.quadratic
         while True:
-            directions, converged = self._on_working_set(l1, l2)
-            if not quadratic.admit(self.F, l1, self.B):
+            directions, V, converged = self._on_working_set(l1, l2)
+            G = quadratic.residual(self.F, self.B)
+            if self._absorbed(G, V, l1, l2) or not quadratic.admit(G, l1):
                 return quadratic.solution(directions[:, : self.d], converged, penalty=l1, rank_penalty=l2)
 
-    def _on_working_set(self, l1: float, l2: float) -> tuple[Array, bool]:
-        """B times its right singular vectors. ADMM iterates on Y = C + dual / STEP, where C is B's low-rank copy."""
+    def _absorbed(self, G: Array, V: Array, l1: float, l2: float) -> bool:
+        """Whether the two penalties together hold every row outside the working set at zero.
+
+        Along B's row space V, only the row penalty can. Across it, the nuclear penalty can take what is left.
+        """
+        quadratic, across = self.quadratic, G - G @ V @ V.T
+        along, size = quadratic.pressure(G @ V), quadratic.pressure(across)
+        if np.delete(along, quadratic.labels[quadratic.rows]).max(initial=0) > l1:
+            return False
+        spare = np.sqrt(np.maximum(l1**2 - along**2, 0))
+        taken = np.divide(np.minimum(spare, size), size, out=np.zeros(len(size)), where=size > 0)
+        left = across * (1 - taken)[quadratic.labels, None]
+        return bool(eigh(left.T @ left)[0][0] <= l2**2)
+
+    def _on_working_set(self, l1: float, l2: float) -> tuple[Array, Array, bool]:
+        """BV and V, for the right singular vectors V of the minimiser B, and whether it converged."""
         quadratic, F = self.quadratic, self.F[self.quadratic.rows]
         if not l2 or not len(F):
             self.B, converged = quadratic.descend(F, l1, self.B)
-            return self.B @ _threshold(self.B, 1e-6 * np.linalg.norm(self.B))[1], converged
+            V = _threshold(self.B, 1e-6 * float(np.linalg.norm(self.B)))[1]
+            return self.B @ V, V, converged
+        # ADMM is quickest when its weight is near the curvature of the nuclear norm, l2 / ||B||.
+        gamma = float(np.clip(5 * l2 / (np.linalg.norm(self.B) + 0.01), 0.02, 20))
 
         def step(Y: Array) -> Array:
-            C = _threshold(Y, l2 / STEP)[0]
-            self.B = quadratic.descend(F + STEP * (2 * C - Y), l1, self.B, STEP, TOLERANCE / 10)[0]
+            # Y = C + multiplier / gamma, where C is the copy of B that has low rank.
+            C = _threshold(Y, l2 / gamma)[0]
+            self.B = quadratic.descend(F + gamma * (2 * C - Y), l1, self.B, gamma, TOLERANCE / 10)[0]
             return Y + self.B - C
 
-        Y = quadratic.padded(self.B) + quadratic.padded(self.dual) * (l2 / STEP)
-        Y, converged = fixed_point(step, Y, TOLERANCE * float(np.linalg.norm(F)), MAX_ITERATIONS)
-        C, V = _threshold(Y, l2 / STEP)
-        self.dual = (Y - C) * (STEP / l2)
+        Y = quadratic.padded(self.B) + quadratic.padded(self.dual) * (l2 / gamma)
+        tolerance = TOLERANCE * float(np.abs(F).max()) / max(gamma, 1)
+        Y, converged = fixed_point(step, Y, tolerance, MAX_ITERATIONS)
+        C, V = _threshold(Y, l2 / gamma)
+        self.dual = (Y - C) * (gamma / l2)
         # One more row step, within C's row space, leaves B both exactly sparse and exactly of low rank.
-        return quadratic.descend((F + STEP * (2 * C - Y)) @ V, l1, self.B @ V, STEP)[0], converged
+        return quadratic.descend((F + gamma * (2 * C - Y)) @ V, l1, self.B @ V, gamma)[0], V, converged
 
 
 def _threshold(Y: Array, level: float) -> tuple[Array, Array]:

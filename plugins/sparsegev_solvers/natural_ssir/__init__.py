@@ -1,12 +1,13 @@
 """Relaxed natural sparse SIR: a convex relaxation, refined by a group lasso."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from sparsegev import Array, InputError, Problem, Solution, UnsupportedError, eigh
+from sparsegev import Array, InputError, Problem, Solution, SolverError, UnsupportedError, eigh
 from sparsegev_solvers.natural_ssir.growing import GrowingRelaxation
 from sparsegev_solvers.natural_ssir.relaxed import Relaxed
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
@@ -32,8 +33,8 @@ class NaturalSSIR(WalkingSolver):
         The weight of sum |P_ij| in the relaxation. None starts at the noise level of M, which is of the order
         sqrt(log(p) / n), and lowers it until P has rank d.
     backend : {"auto", "cvxpy", "admm"}
-        "cvxpy" is limited to p = 100. "admm" is a first-order method on a working set, for any p. "auto" is
-        "cvxpy" for up to 10 variables that are far from collinear, or else "admm".
+        "cvxpy" solves both steps, for p up to 100. "admm" is a first-order method on a working set. "auto" is
+        "admm", but tries cvxpy on the relaxation of up to 10 variables that are far from collinear.
     """
 
     relaxation_penalty: float | None = None
@@ -60,16 +61,17 @@ class NaturalSSIR(WalkingSolver):
             )
 
     def walk(self, problem: Problem) -> Walk:
-        conic = self.backend == "cvxpy" or (self.backend == "auto" and _small_and_regular(problem))
-        relaxed = self.relax(problem, conic)
-        details = {"relaxation_penalty": relaxed.rho, "backend": "cvxpy" if conic else "admm"}
-        if conic:
+        if self.backend == "cvxpy":
             from sparsegev_solvers.natural_ssir.conic import ConicRefinement
 
-            return ConicRefinement(problem, relaxed.target(problem), details)
-        return Refinement(problem, relaxed.target(problem), details, relaxed.converged)
+            relaxed = self.relax(problem, conic=True)
+            return ConicRefinement(problem, relaxed.target(problem), relaxed.details)
+        if self.backend == "auto" and _small_and_regular(problem):
+            with suppress(SolverError):
+                return Refinement(problem, self.relax(problem, conic=True))
+        return Refinement(problem, self.relax(problem, conic=False))
 
-    def relax(self, problem: Problem, conic: bool) -> Relaxed:
+    def relax(self, problem: Problem, *, conic: bool) -> Relaxed:
         """The first step: the convex relaxation, by cvxpy if `conic`."""
         largest, strength = _row_sizes(problem)
         relaxation: Callable[[float], Relaxed] = GrowingRelaxation(problem, strength)
@@ -94,13 +96,14 @@ class NaturalSSIR(WalkingSolver):
 class Refinement:
     """The second step: the row lasso of U = M B0."""
 
-    def __init__(self, problem: Problem, U: Array, details: dict[str, Any], relaxed: bool) -> None:
-        self.quadratic, self.U, self.details, self.relaxed = BlockQuadratic(problem), U, details, relaxed
-        self.ceiling, self.B = self.quadratic.ceiling(U), U[:0]
+    def __init__(self, problem: Problem, relaxed: Relaxed) -> None:
+        self.quadratic, self.U, self.relaxed = BlockQuadratic(problem), relaxed.target(problem), relaxed
+        self.ceiling, self.B = self.quadratic.ceiling(self.U), self.U[:0]
 
     def __call__(self, penalty: float) -> Solution:
         self.B, converged = self.quadratic.minimise(self.U, penalty, self.B)
-        return self.quadratic.solution(self.B, converged and self.relaxed, penalty=penalty, **self.details)
+        converged &= self.relaxed.converged
+        return self.quadratic.solution(self.B, converged, penalty=penalty, **self.relaxed.details)
 
 
 def _small_and_regular(problem: Problem) -> bool:

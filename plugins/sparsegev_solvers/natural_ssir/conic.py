@@ -33,7 +33,7 @@ class ConicRelaxation:
         self.rho.value, p = rho, self.P.shape[0]
         options = {"solver": "CLARABEL"} if p <= INTERIOR_POINT else {"solver": "SCS", "eps": 1e-6}
         _run(self.program, "the relaxation", **options)
-        return Relaxed(rho, np.arange(p), np.asarray(self.P.value))
+        return Relaxed(rho, np.arange(p), np.asarray(self.P.value), "cvxpy")
 
 
 class ConicRefinement:

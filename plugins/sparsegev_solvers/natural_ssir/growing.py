@@ -40,7 +40,7 @@ class GrowingRelaxation:
             if not len(entering):
                 entering = self._founding(SB, optimum, rho)
             if not len(entering) or len(self.rows) == MAX_ROWS:
-                return Relaxed(rho, self.rows, optimum.P, optimum.converged and not len(entering))
+                return Relaxed(rho, self.rows, optimum.P, "admm", optimum.converged and not len(entering))
             self.rows = np.concatenate([self.rows, entering[: max(FIRST, len(self.rows) // 2)]])[:MAX_ROWS]
 
     def _joining(self, G: Array, B: Array, rho: float) -> Indices:

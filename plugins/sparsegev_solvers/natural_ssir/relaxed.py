@@ -17,7 +17,13 @@ class Relaxed:
     rho: float
     rows: Indices
     P: Array
+    backend: str
     converged: bool = True
+
+    @property
+    def details(self) -> dict[str, object]:
+        """What a solution reports of this step."""
+        return {"relaxation_penalty": self.rho, "backend": self.backend}
 
     def basis(self, d: int) -> Array:
         """P's top eigenvectors, on `rows`: d of them, or as many as its rank."""

@@ -77,17 +77,20 @@ class BlockQuadratic:
         """The minimiser over all p rows, from the start B, and whether it converged."""
         while True:
             B, converged = self.descend(U[self.rows], penalty, B)
-            if not self.admit(U, penalty, B):
+            if not self.admit(self.residual(U, B), penalty):
                 return B, converged
 
-    def admit(self, U: Array, penalty: float, B: Array) -> bool:
-        """If a block outside the working set should not be zero, add those most pressed and return True."""
-        pressure = self.pressure(self.residual(U, B))
+    def admit(self, G: Array, penalty: float) -> bool:
+        """If the residual G presses a block outside the working set past the penalty, add it and return True.
+
+        Those nearest to being so pressed come too, which saves passes over the data.
+        """
+        pressure = self.pressure(G)
         pressure[self._blocks] = -1
         if pressure.max() <= penalty:
             return False
         order = np.argsort(-pressure)[: np.count_nonzero(pressure > 0)]
-        room = max(BATCH, len(self.rows) // 2)
+        room = max(BATCH, min(2 * self._sizes[pressure > penalty].sum(), len(self.rows) // 2))
         self._add(order[: max(np.searchsorted(self._sizes[order].cumsum(), room, side="right"), 1)])
         return True
 

@@ -21,10 +21,10 @@ class Walk(Protocol):
         """The solution at this penalty, started from the last one."""
 
 
-def descending(problem: Problem, ceiling: float, ratio: float = RATIO) -> Array:
+def descending(problem: Problem, ceiling: float, ratio: float = RATIO, wide_depth: float = 5e-3) -> Array:
     """Penalties in geometric steps from just under the ceiling, ending sooner when tuning with p above n."""
     wide = problem.samples is not None and problem.samples.n <= problem.p
-    depth = 5e-3 if wide and problem.s is None else 1e-5
+    depth = wide_depth if wide and problem.s is None else 1e-5
     return ceiling * ratio ** np.arange(0.25, np.log(depth) / np.log(ratio))
 
 
