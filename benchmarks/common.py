@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 
-def seconds(*calls, repeats=7, budget=6.0):
+def seconds(*calls, repeats=7, budget=6.0, warm_up=True):
     """The median time of each call, taken in turns after one untimed run of each."""
-    for call in calls:
+    for call in calls if warm_up else ():
         call()
     times, start = [], time.perf_counter()
     while len(times) < repeats and (not times or time.perf_counter() - start < budget):
@@ -23,12 +23,12 @@ def seconds(*calls, repeats=7, budget=6.0):
     return np.median(times, axis=0)
 
 
-def abess_fit(X, y):
+def abess_fit(X, y, largest=15):
     """The peer's fit: abess's multi-task regression on the indicators of five slices, for s = 1..15."""
     import abess
 
     indicators = np.eye(5)[np.argsort(np.argsort(y)) * 5 // len(y)]
-    return lambda: abess.MultiTaskRegression(support_size=range(1, 16)).fit(X, indicators)
+    return lambda: abess.MultiTaskRegression(support_size=range(1, largest + 1)).fit(X, indicators)
 
 
 def data_file(name):
@@ -45,10 +45,14 @@ def real_data(name):
     return table.drop(columns="y").to_numpy(), table["y"].to_numpy()
 
 
+def _text(cell):
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3g}"
+
+
 def show(title, rows):
     """Print a list of dicts as a Markdown table."""
     lines = [list(rows[0]), ["---"] * len(rows[0])]
-    lines += [
-        [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row.values()] for row in rows
-    ]
+    lines += [[_text(cell) for cell in row.values()] for row in rows]
     print(f"\n### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines), flush=True)

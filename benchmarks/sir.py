@@ -46,9 +46,13 @@ def recovery(replicates=200):
             larger = simulate(f"tang_{model}", n=1500, rho=rho, seed=seed)
             right_d = SparseSIR().fit(larger.X, larger.y).n_components_ == d
             results.append((np.array_equal(sir.get_support(indices=True), data.support), distance, right_d))
-        means = zip(("exact support", "projection distance", "d right, n=1500"), np.mean(results, axis=0), strict=True)
+        means = zip(
+            ("exact support", "projection distance", "d right, n=1500"), np.mean(results, axis=0), strict=True
+        )
         rows.append({"model": model, "rho": str(rho), **dict(means)})
-    rows.append({"model": "mean", "rho": ""} | {key: np.mean([row[key] for row in rows]) for key in list(rows[0])[2:]})
+    rows.append(
+        {"model": "mean", "rho": ""} | {key: np.mean([row[key] for row in rows]) for key in list(rows[0])[2:]}
+    )
     show(f"Recovery at n=1000, p=600, d given: {replicates} runs each", rows)
 
 
@@ -89,7 +93,9 @@ def search(count=200):
         d, s = int(rng.integers(1, 4)), int(rng.integers(3, 9))
         best = enumerated(M, np.eye(16) if S is None else S, d, s)
         random.append(at_least(Problem.from_matrices(M, S, d=d, s=s), best))
-        M, S, d = sliced(k, int(rng.choice([100, 400])), int(rng.choice([40, 200])), rng.choice([0, 0.5, 0.9]))
+        M, S, d = sliced(
+            k, int(rng.choice([100, 400])), int(rng.choice([40, 200])), rng.choice([0, 0.5, 0.9])
+        )
         problem = Problem.from_matrices(M, S, d=d, s=int(rng.integers(3, 16)))
         paper.append(at_least(problem, solve(problem, rule="paper").objective))
         if "rifle" in sys.argv:
@@ -109,8 +115,17 @@ def no_signal(replicates=100):
         rng, quiet = np.random.default_rng(SEED), []
         X = rng.standard_normal((n, p))
         for _ in range(replicates):
-            quiet.append(not SparseSIR().fit(X, rng.permutation(n) % classes if classes else rng.random(n)).signal_)
-        rows.append({"n": n, "p": p, "y": f"{classes} classes" if classes else "continuous", "says so": np.mean(quiet)})
+            quiet.append(
+                not SparseSIR().fit(X, rng.permutation(n) % classes if classes else rng.random(n)).signal_
+            )
+        rows.append(
+            {
+                "n": n,
+                "p": p,
+                "y": f"{classes} classes" if classes else "continuous",
+                "says so": np.mean(quiet),
+            }
+        )
     show(f"No signal: {replicates} runs each", rows)
 
 
@@ -119,15 +134,27 @@ def prediction():
     for name in ("lymphoma", "colon", "riboflavin", "gasoline"):
         X, y = real_data(name)
         classes = y.dtype == object
-        folds = (RepeatedStratifiedKFold if classes else RepeatedKFold)(n_splits=5, n_repeats=10, random_state=SEED)
+        folds = (RepeatedStratifiedKFold if classes else RepeatedKFold)(
+            n_splits=5, n_repeats=10, random_state=SEED
+        )
         model = make_pipeline(SparseSIR(), LinearDiscriminantAnalysis() if classes else LinearRegression())
         result = cross_validate(model, X, y, cv=folds, return_estimator=True)
         size = np.mean([fitted[0].get_support().sum() for fitted in result["estimator"]])
-        rows.append({"data": name, "score": result["test_score"].mean(), "variables": size, "s a fit": result["fit_time"].mean()})
+        rows.append(
+            {
+                "data": name,
+                "score": result["test_score"].mean(),
+                "variables": size,
+                "s a fit": result["fit_time"].mean(),
+            }
+        )
     show("Held-out accuracy or R^2, 10 x 5 folds", rows)
     start = time.perf_counter()
     objective = SparseSIR(2, 10, screen=100, shrinkage=0).fit(*real_data("lymphoma")).objective_
-    show("Lymphoma, 100 screened genes, d=2, s=10", [{"objective": f"{objective:.4f}", "s": time.perf_counter() - start}])
+    show(
+        "Lymphoma, 100 screened genes, d=2, s=10",
+        [{"objective": f"{objective:.4f}", "s": time.perf_counter() - start}],
+    )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from sparsegev.linalg.operators import Operator
 class Solution:
     """A basis B with B' Sigma B = I and B'MB diagonal. Build one with `on_support` or `from_basis`.
 
-    In each direction, the entry with the largest |B_j| sqrt(Sigma_jj) is positive.
+    In each direction, the largest entry is positive, with entry j measured in units of 1 / sqrt(Sigma_jj).
 
     Attributes
     ----------

@@ -50,9 +50,8 @@ class SIRDesign(Design):
         def losses(solution: Solution) -> Array:
             # Training predicts Phi by (ZB)G with G = B'F, whose rows are orthogonal with squared norms lambda.
             scores, G = self.scores(solution, held_out), solution.loadings.T @ F[solution.support]
-            return np.cumsum(np.vecdot(scores, scores * solution.eigenvalues - 2 * Phi @ G.T, axis=0)) / len(
-                Phi
-            )
+            change = scores * (scores * solution.eigenvalues - 2 * Phi @ G.T)
+            return change.sum(axis=0).cumsum() / len(Phi)
 
         return losses
 

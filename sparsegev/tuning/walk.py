@@ -40,7 +40,7 @@ def walk(
         sizes.append(sum(len(solution.support) for solution in solutions) / len(solutions))
         ranks.append(all(s.d == part.d for s, part in zip(solutions, problems, strict=True)))
         first_path.append(solutions[0])
-        best.append(min(sum(row).tolist()) / len(row))
+        best.append(min(np.add.reduce(row).tolist()) / len(row))
         if solver.stops_early and _has_turned(solver, criteria[0], best, sizes):
             break
     if not rows:

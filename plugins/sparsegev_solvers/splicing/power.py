@@ -20,7 +20,7 @@ def power_start(problem: Problem, s: int) -> frozenset[int]:
     columns = M.columns(seeds[:p])[:, np.arange(len(seeds)) % p]
     # Arrays run over (start, direction, variable).
     dense = (M @ np.linalg.qr(columns[:, : min(STARTS // 2, p // d) * d])[0]).T
-    G = np.concatenate([columns.T, dense]).reshape(-1, d, p)
+    G: Array = np.concatenate([columns.T, dense]).reshape(-1, d, p)
     shift, before = 0.0, None
     for iteration in range(MAX_ITERATIONS):
         supports = np.argpartition(-np.einsum("kdp,kdp->kp", G, G), s - 1, axis=1)[:, :s]

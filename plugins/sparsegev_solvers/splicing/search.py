@@ -26,6 +26,10 @@ class Search:
     """Keeps the best subset found at each size. Past the deadline, a `monotonic` time, it only grows greedily."""
 
     subset: Subset
+    partial: bool  # some units are outside the pool
+    noise: float  # a gain that noise alone is unlikely to pass
+    stale: bool  # the pool was chosen before the last large change
+    steps: int  # entries since the pool was chosen
 
     def __init__(self, problem: Problem, deadline: float = np.inf) -> None:
         self.problem, self.deadline = problem, deadline

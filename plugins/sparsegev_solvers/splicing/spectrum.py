@@ -19,6 +19,8 @@ class Spectrum:
         The rows A of both matrices.
     """
 
+    values: Array
+
     def __init__(self, M_A: Array, S_A: Array, M_diagonal: Array, variance: Array, A: Array, d: int) -> None:
         T = whitener(S_A[:, A])
         self.values, vectors = eigh(T.T @ M_A[:, A] @ T) if T.size else (np.zeros(0), np.zeros((0, 0)))

@@ -94,8 +94,8 @@ class Sweep(Subset):
         if d == self.r:
             value = K.trace(axis1=1, axis2=2)[:, None] + np.einsum("irj,irj->ij", u, u) / pivot
             value[pivot == np.inf] = -np.inf
-            a, b = divmod(int(value.argmax()), len(j))
-            return (int(self.pool[i[a]]), int(self.pool[j[b]])) if value[a, b] > floor else None
+            row, column = divmod(int(value.argmax()), len(j))
+            return (int(self.pool[i[row]]), int(self.pool[j[column]])) if value[row, column] > floor else None
         values, vectors = np.linalg.eigh(K)
         values, z = values[:, ::-1].T[:, :, None], (vectors.mT @ u).swapaxes(0, 1)[::-1]
         lower, upper = _bounds(z * z / pivot, values, d)

@@ -1,0 +1,9 @@
+project = "sparsegev"
+copyright = "2027, the sparsegev developers"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["_build"]
+myst_heading_anchors = 3
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+html_theme = "furo"
