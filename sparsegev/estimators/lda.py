@@ -10,7 +10,7 @@ from sklearn.utils.validation import column_or_1d
 from sparsegev.estimators.base import SparseEstimator
 from sparsegev.frontend.data import Data
 from sparsegev.linalg.arrays import Array
-from sparsegev.prediction import fit_predictor
+from sparsegev.prediction import Classifier
 
 
 class SparseLDA(ClassifierMixin, SparseEstimator):
@@ -79,7 +79,7 @@ class SparseLDA(ClassifierMixin, SparseEstimator):
             check_classification_targets(labels)
         self._fit(data)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._classifier = fit_predictor(self.fit_.transform(X), codes, categorical=True)
+        self._classifier = Classifier.fit(self.fit_.transform(X), codes)
         return self
 
     def predict_proba(self, X: Any) -> Array:

@@ -14,6 +14,7 @@ from sparsegev.frontend.chance import chance_r2, variable_costs
 from sparsegev.frontend.columns import choose_columns
 from sparsegev.frontend.data import Data, as_matrix
 from sparsegev.frontend.design import Design
+from sparsegev.frontend.information import ALPHA
 from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks, is_sparse, take_columns
 from sparsegev.linalg.operators import Covariance, Operator
 from sparsegev.linalg.standardized import Standardized
@@ -60,7 +61,7 @@ def table_scores(model: Any, data: Data) -> tuple[Array, Array]:
     `model` is a `Fit`, or anything else with its `support`, `mean` and `loadings`.
     """
     centred = take_columns(data.X, model.support) - model.mean
-    return _by_table(centred, model.loadings, np.count_nonzero(model.support < data.split))
+    return _by_table(centred, model.loadings, int(np.sum(model.support < data.split)))
 
 
 def canonical_correlations(model: Any, data: Data) -> Array:
@@ -68,7 +69,7 @@ def canonical_correlations(model: Any, data: Data) -> Array:
     U, V = (scores - scores[0] for scores in table_scores(model, data))
     U, V = U - U.mean(axis=0), V - V.mean(axis=0)
     norms = np.linalg.norm(U, axis=0) * np.linalg.norm(V, axis=0)
-    return np.vecdot(U, V, axis=0) / np.where(norms == 0, 1, norms)
+    return np.vecdot(U.T, V.T) / np.where(norms == 0, 1, norms)
 
 
 def _by_table(centred: Array, loadings: Array, k: int) -> tuple[Array, Array]:
@@ -123,7 +124,7 @@ class CCADesign(Design):
 
     def _tables(self, Z: Standardized) -> list[Indices]:
         """The variables of each table."""
-        tables = np.split(np.arange(Z.shape[1]), [np.count_nonzero(Z.origin < self.data.split)])
+        tables = np.split(np.arange(Z.shape[1]), [np.searchsorted(Z.origin, self.data.split or 0)])
         for name, table in zip(("first", "second"), tables, strict=True):
             if not len(table):
                 kept = (
@@ -208,4 +209,18 @@ class CCADesign(Design):
         n, p, split = self.data.n, self.data.p, self.data.split or 0
         if np.max(self.problem.M.block(solution.support) ** 2) > chance_r2(n, split * (p - split)):
             return True
-        return bool(4 * len(solution.support) < n and self.information()(solution).min() < 0)
+        if 4 * len(solution.support) < n and self.information()(solution).min() < 0:
+            return True
+        return self.scarce and self.settings.screen is None and self._beats_shuffles()
+
+    def _beats_shuffles(self) -> bool:
+        """A permutation test of the sum of all squared correlations, which finds links spread over many pairs."""
+        Z, n, rng = self.columns.Z, self.data.n, np.random.default_rng(0)
+        # ||Zx' Zy||^2 is the inner product of the n x n matrices Zx Zx' and Zy Zy'.
+        K, L = np.zeros((2, n, n))
+        for kernel, table in zip((K, L), self._tables(Z), strict=True):
+            for part in chunks(len(table), CHUNK // n):
+                values = Z.take(table[part])
+                kernel += values @ values.T
+        orders = (rng.permutation(n) for _ in range(round(1 / ALPHA) - 1))
+        return all(np.vdot(K, L[order][:, order]) < np.vdot(K, L) for order in orders)

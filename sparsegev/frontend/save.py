@@ -93,7 +93,7 @@ class SAVEDesign(Design):
         for part in chunks(p, CHUNK // n):
             values = Z.take(np.arange(p)[part])
             squares = values**2
-            heavy[part] = np.vecdot(squares, squares, axis=0) > HEAVY * n
+            heavy[part] = np.vecdot(squares.T, squares.T) > HEAVY * n
             sizes = np.where(heavy[part], np.abs(values), squares)
             explained[:, part] = [np.sum((self._Phi.T @ f / n) ** 2, axis=0) for f in (values, sizes)]
             explained[1, part] /= np.maximum(sizes.var(axis=0), COLLINEAR)

@@ -82,6 +82,12 @@ def test_nutrimouse_held_out(real_data):
     assert cross_val_score(SparseCCA(1, 8), X, Y, cv=KFold(4, shuffle=True, random_state=0)).mean() > 0.6
 
 
+def test_a_link_spread_over_many_pairs_is_a_signal():
+    rng = np.random.default_rng(0)
+    X, Y = rng.standard_normal((2, 40, 100)) + 0.5 * rng.standard_normal((40, 1))
+    assert SparseCCA(1, 12, shrinkage=2).fit(X, Y).signal_
+
+
 def test_bad_tables_name_their_cause():
     X, Y = linked(50, 4, 3)
     frame = pd.DataFrame(Y, columns=list("abc"))
