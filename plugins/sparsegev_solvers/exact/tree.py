@@ -130,12 +130,11 @@ class Tree:
     def _branch(self, included: Indices, C: Indices, promise: Array, k: int, bound: float) -> None:
         """Order the candidates so that excluding the last ones lowers the bound fastest."""
         bounds, fixed = self.bounds, len(included)
-        A = np.concatenate([included, C])
-        root = bounds.inverse_root(A)
-        if (
-            len(root) == len(A) and root.diagonal().max() ** -2 > COLLINEAR
-        ):  # or else no variable would be missed
-            promise = bounds.losses(A, root)[fixed:]
+        if monotonic() < self.deadline:
+            root = bounds.inverse_root(A := np.concatenate([included, C]))
+            # Where the node is singular no variable would be missed, so the order stays that of their promise.
+            if len(root) == len(A) and root.diagonal().max() ** -2 > COLLINEAR:
+                promise = bounds.losses(A, root)[fixed:]
         order = np.concatenate([included, C[np.argsort(promise, kind="stable")]])
         root = bounds.inverse_root(order)
         known = bounds.prefixes(order[: len(root)], root)
