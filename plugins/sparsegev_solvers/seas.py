@@ -30,7 +30,7 @@ class SEAS(WalkingSolver):
         with at most s variables.
     rank_penalty : float or None
         The weight of the nuclear norm of B. None tunes it together with `penalty`. If s or `penalty` is given,
-        None takes a moderate value, lowered as far as a given d needs.
+        None takes a value from the same grid, lowered as far as d needs.
     """
 
     rank_penalty: float | None = None
@@ -49,14 +49,13 @@ class SEAS(WalkingSolver):
         return DoublePenalty(problem, self.rank_penalty)
 
     def grid(self, problem: Problem) -> Sequence[tuple[float, float]]:
-        if self.penalty is None:
-            return self.penalties(problem)
-        return [(self.penalty, self.walk(problem).untuned(self.penalty)[0])]
-
-    def penalties(self, problem: Problem) -> Sequence[tuple[float, float]]:
         walk = self.walk(problem)
         rows = descending(problem, walk.ceiling, RATIO, WIDE_DEPTH).tolist()
-        return [(penalty, nuclear) for penalty in rows for nuclear in walk.rank_penalties(penalty)]
+        return [
+            (l1, l2)
+            for l1 in (rows if self.penalty is None else [self.penalty])
+            for l2 in walk.rank_penalties(l1)
+        ]
 
 
 class DoublePenalty:
@@ -67,7 +66,7 @@ class DoublePenalty:
         self.quadratic, self.d, self.rank_penalty = BlockQuadratic(problem), problem.d, rank_penalty
         self.F = self.quadratic.unit[:, None] * problem.M.factor
         self.ceiling = self.quadratic.ceiling(self.F)
-        self.noise = np.sqrt(self.F.shape[1] / problem.samples.n) if problem.samples else np.inf
+        self.noise = (self.F.shape[1] / problem.samples.n) ** 0.5 if problem.samples else np.inf
         self.B = self.dual = np.zeros((0, self.F.shape[1]))
 
     def rank_penalties(self, l1: float) -> list[float]:
@@ -76,14 +75,12 @@ class DoublePenalty:
             return [self.rank_penalty]
         return [multiple * min(l1, self.noise) for multiple in MULTIPLES]
 
-    def untuned(self, l1: float) -> list[float]:
-        """The values of l2 to fall back through when there is no tuner."""
-        return [*self.rank_penalties(l1)[1:], 0.0] if self.rank_penalty is None else [self.rank_penalty]
-
     def __call__(self, penalty: float | tuple[float, float]) -> Solution:
         if isinstance(penalty, tuple):
             return self._solve(*penalty)
-        for l2 in self.untuned(penalty):
+        # Nothing tunes l2 here, so it starts at a moderate value and falls until B has rank d.
+        values = self.rank_penalties(penalty)
+        for l2 in [*values[1:], 0.0] if self.rank_penalty is None else values:
             if (solution := self._solve(penalty, l2)).d == self.d:
                 break
         return solution

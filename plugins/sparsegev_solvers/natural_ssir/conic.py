@@ -10,6 +10,7 @@ from sparsegev_solvers.natural_ssir.relaxed import Relaxed
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
 from sparsegev_solvers.penalized.working_set import inverse_scale
 
+ACCURACY = 1e-6  # the relaxation's optimum is degenerate, and solvers often stall short of their default 1e-8
 INTERIOR_POINT = 30  # the largest p for Clarabel, whose steps cost p^6
 
 
@@ -31,7 +32,12 @@ class ConicRelaxation:
 
     def __call__(self, rho: float) -> Relaxed:
         self.rho.value, p = rho, self.P.shape[0]
-        options = {"solver": "CLARABEL"} if p <= INTERIOR_POINT else {"solver": "SCS", "eps": 1e-6}
+        options: dict[str, object] = {"solver": "SCS", "eps": ACCURACY}
+        if p <= INTERIOR_POINT:
+            options = {
+                "solver": "CLARABEL",
+                **dict.fromkeys(["tol_feas", "tol_gap_abs", "tol_gap_rel"], ACCURACY),
+            }
         _run(self.program, "the relaxation", **options)
         return Relaxed(rho, np.arange(p), np.asarray(self.P.value), "cvxpy")
 

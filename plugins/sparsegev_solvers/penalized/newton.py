@@ -40,7 +40,7 @@ def _step(A: Array, U: Array, B: Array, labels: Indices, limits: Array) -> tuple
         change = trial - B
         # The difference of the norms is taken through their squares, so that it does not cancel.
         growth = np.bincount(labels, np.vecdot(change, trial + B))
-        growth /= np.sqrt(np.bincount(labels, np.vecdot(trial, trial))) + norms
+        growth = growth / (np.sqrt(np.bincount(labels, np.vecdot(trial, trial))) + norms)
         return bool(np.vdot(change, slope + A @ change / 2) + limits @ growth < 0)
 
     # Block g turns against its present direction at a step of 1 / haste[g].
