@@ -31,7 +31,7 @@ class Study:
 
     def fits(self):
         """The seconds spent in fits."""
-        from sparsegev.study.table import read_results
+        from sparsegev import read_results
 
         results = read_results(self.out)
         assert (results["status"] == "ok").all()
@@ -68,9 +68,9 @@ def two_jobs(folder, replicates=800):
 
 
 def resuming(folder):
-    solvers = [{"sparsity": list(range(1, 6))}]
+    solvers = [{"sparsity": list(range(1, 6)), "shrinkage": 0}]
     study = Study(
-        folder / "resume", [{"scenario": "tang_c", "n": 30, "p": 8}], 2000, solvers=solvers, test_samples=0
+        folder / "resume", [{"scenario": "tang_c", "n": 100, "p": 8}], 2000, solvers=solvers, test_samples=0
     )
     wall(study, flags=("--no-report", "--jobs", "2"))
     yield {
