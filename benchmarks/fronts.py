@@ -1,5 +1,7 @@
 """SparsePCA beside abess, and SparseCCA on nutrimouse."""
 
+from unittest.mock import patch
+
 import abess
 import numpy as np
 from common import real_data, seconds, show
@@ -16,13 +18,27 @@ def spiked(n, p, k, seed):
     return X
 
 
+def abess_component(X, s):
+    """A function that runs abess on X: the covariance, then its compiled search with its default settings.
+
+    With n < p, abess 0.4.11's `fit(X)` returns all ones without searching, and `fit(Sigma=...)` first takes every
+    eigenvalue. To charge it for neither, its settings are read from a small fit and its search is called directly.
+    """
+    search = abess.decomposition.pywrap_PCA
+    with patch("abess.decomposition.pywrap_PCA", return_value=[None]) as call:
+        abess.SparsePCA(support_size=s).fit(np.eye(s + 1))
+    (n, p), settings = X.shape, list(call.call_args.args[6:])
+    settings[7] = list(range(p))  # each variable is its own group
+    return lambda: search(X - X.mean(axis=0), np.ones(n), n, p, 0, np.cov(X.T), *settings)[0]
+
+
 def beside_abess(name, X, s):
     """Both are given X, and scored by the variance along their unit direction."""
-    ours, theirs = SparsePCA(1, s), abess.SparsePCA(support_size=s)
-    our_time, their_time = seconds(lambda: ours.fit(X), lambda: theirs.fit(X), repeats=3, budget=1.0)
-    our_variance, their_variance = (
-        np.var(X @ v.ravel()) / np.sum(v**2) for v in (ours.components_, theirs.coef_)
-    )
+    ours, theirs = lambda: SparsePCA(1, s).fit(X).components_, abess_component(X, s)
+    directions = [ours().ravel(), theirs().ravel()]
+    assert [np.count_nonzero(v) for v in directions] == [s, s]
+    our_time, their_time = seconds(ours, theirs, repeats=3, budget=0.5)
+    our_variance, their_variance = (np.var(X @ v) / (v @ v) for v in directions)
     return {
         "data": f"{name}, {X.shape[0]} x {X.shape[1]}",
         "s": s,
