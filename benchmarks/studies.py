@@ -68,10 +68,7 @@ def two_jobs(folder, replicates=800):
 
 
 def resuming(folder):
-    solvers = [{"sparsity": list(range(1, 6)), "shrinkage": 0}]
-    study = Study(
-        folder / "resume", [{"scenario": "tang_c", "n": 100, "p": 8}], 2000, solvers=solvers, test_samples=0
-    )
+    study = Study(folder / "resume", SMALL, 10_000, test_samples=0)
     wall(study, flags=("--no-report", "--jobs", "2"))
     yield {
         "Measure": "Resuming 10,000 finished tasks",
