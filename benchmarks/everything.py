@@ -154,7 +154,7 @@ def interfaces(names):
             command = [sys.executable, "-m", "sparsegev", "fit", *flags]
             entry = {"name": name, "options": OPTIONS.get(name, {})} if name in SOLVERS else {"method": name}
             data = {"file": str(file), "response": response, "exclude": [other], "holdout": 0}
-            data = {"scenario": "two_tables", "n": 700} if name == "cca" else data
+            data |= {"split": 250} if name == "cca" else {}
             study = {"replicates": 3, "data": [data], "solvers": [entry]}
             run = partial(subprocess.run, command, cwd=folder, check=True, capture_output=True)
             rows.append(

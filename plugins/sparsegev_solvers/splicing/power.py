@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparsegev import Array, Problem
-from sparsegev_solvers.splicing.ritz import best_pair_values
+from sparsegev_solvers.splicing.pairs import best_pair_values
 
 STARTS = 8
 WARM_UP = 2  # iterations before the worse starts are dropped

@@ -1,16 +1,14 @@
 """Moves for any symmetric M, for groups and for two tables: rank by estimates, then confirm by a dense solve."""
 
 from collections.abc import Iterable
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.linalg.lapack import dsyevd
 
-from sparsegev import Array, Operator, Problem, whitener
-from sparsegev_solvers.splicing.spectrum import Spectrum, pair_values
+from sparsegev import Array, Problem, whitener
+from sparsegev_solvers.splicing.pairs import best_pair_values
+from sparsegev_solvers.splicing.spectrum import Spectrum
 from sparsegev_solvers.splicing.subset import Subset
-
-SCANNED_PAIRS = 2**23
 
 
 class Ritz(Subset):
@@ -172,28 +170,3 @@ def _with_partners(gains: Array, pairs: Array, spectrum: Spectrum) -> Array:
     displaced = max(spectrum.values[spectrum.d - 1], 0) if len(spectrum.values) >= spectrum.d else 0
     share = (pairs - displaced) / (2 if len(spectrum.values) >= spectrum.d else 1)
     return np.where(gains > -np.inf, np.maximum(gains, share), -np.inf)
-
-
-_SCANS: WeakKeyDictionary[Operator, tuple[Operator, Array]] = WeakKeyDictionary()
-
-
-def best_pair_values(problem: Problem) -> Array:
-    """Each variable's best value with one partner. Past `SCANNED_PAIRS`, partners are the best single variables."""
-    M, S, p = problem.M, problem.Sigma, problem.p
-    if M in _SCANS and _SCANS[M][0] is S:
-        return _SCANS[M][1]
-    variance, rows = S.diagonal(), np.arange(p)
-    if problem.split is not None:
-        rows = min(np.split(rows, [problem.split]), key=len)
-    alone = M.diagonal()[rows] / np.where(variance > 0, variance, np.inf)[rows]
-    informative = np.ptp(alone) > 0.05 * np.abs(alone).max()
-    rows = rows[
-        np.argsort(-alone, kind="stable")[: max(SCANNED_PAIRS // p // (64 if informative else 1), 16)]
-    ]
-    best = np.full(p, -np.inf)
-    for part in np.array_split(rows, -(-len(rows) // max(2**18 // p, 16))):
-        values = pair_values(M.columns(part).T, S.columns(part).T, M.diagonal(), variance, part)
-        best = np.maximum(best, values.max(axis=0))
-        best[part] = np.maximum(best[part], values.max(axis=1))
-    _SCANS[M] = S, best
-    return best

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from sparsegev import COLLINEAR, Array, eigh, whitener
+from sparsegev_solvers.splicing.pairs import pair_values
 
 
 class Spectrum:
@@ -96,16 +97,3 @@ class Spectrum:
         return pair_values(M - shared - shared.T, S - self.H.T @ self.H, self.corner, variance, rows).max(
             axis=0
         )
-
-
-def pair_values(M_rows: Array, S_rows: Array, M_diagonal: Array, variance: Array, rows: Array) -> Array:
-    """The top eigenvalue on each pair (one of `rows`, any variable); -inf where the pair is collinear."""
-    unit = np.where(variance > 0, variance, np.inf) ** -0.5
-    scale, alone = unit[rows, None] * unit, M_diagonal * unit**2
-    m, r = M_rows * scale, S_rows * scale
-    # The larger root of (a - x)(b - x) = (m - rx)^2.
-    room = 1 - r * r
-    half = (alone[rows, None] + alone) / 2 - m * r
-    root = half + np.sqrt(np.abs(half * half - room * (alone[rows, None] * alone - m * m)))
-    usable = (room > 1e4 * COLLINEAR) & (scale > 0)
-    return np.where(usable, root / np.where(usable, room, 1), -np.inf)
