@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from sparsegev.analysis.refits import MAX_REFITS, Refits
+from sparsegev.analysis.refits import MAX_REFITS, Refits, failures_among
 from sparsegev.core.checks import whole_number
 from sparsegev.errors import InputError
 from sparsegev.fitting import Fit
@@ -25,24 +25,27 @@ class Evidence:
     gains : ndarray of shape (d,)
         How much the k-th direction improves the tuner's best loss, or the objective if nothing is tuned.
     null : ndarray of shape (d, permutations)
-        The same on the permuted data.
+        The same on the permuted data. NaN marks a fit that failed, which counts against the direction.
     scheme : str
         What was permuted, in words.
+    failures : list of str
+        Why those fits failed.
     """
 
     gains: Array
     null: Array
     scheme: str
+    failures: list[str]
 
     @property
     def p_values(self) -> Array:
         """One for each direction. None is below an earlier one, as a direction presumes those before it."""
-        as_good = self.null >= (self.gains - 1e-9 * np.abs(self.gains))[:, None]
+        as_good = ~(self.null < (self.gains - 1e-9 * np.abs(self.gains))[:, None])
         return np.maximum.accumulate((1 + as_good.sum(axis=1)) / (1 + self.null.shape[1]))
 
     def table(self) -> pd.DataFrame:
         """A row for each direction."""
-        directions, highest = np.arange(1, len(self.gains) + 1), np.quantile(self.null, 0.95, axis=1)
+        directions, highest = np.arange(1, len(self.gains) + 1), pd.DataFrame(self.null.T).quantile(0.95)
         return pd.DataFrame(
             {"direction": directions, "gain": self.gains, "null_95": highest, "p_value": self.p_values}
         )
@@ -101,44 +104,50 @@ def permutation_test(refits: Refits, fit: Fit, permutations: int) -> Evidence:
             f"This permutation test needs a dense copy of X, and {data.n:,} x {data.p:,} is above the limit of "
             f"{MAX_DENSE:,} entries. Use fewer variables, or test one direction of a response (d = 1)."
         )
-    fits = [None, *refits.map(_fit_with, [(k,) for k in range(1, d + 1)], d, "Directions")]
-    gains = np.diff([_merit(each) for each in fits])
+    fits: list[Fit | None] = [None]
+    for k, each in enumerate(refits.map(_fit_with, [(k,) for k in range(1, d + 1)], d, "Directions"), 1):
+        if isinstance(each, str):
+            raise InputError(f"The permutation test needs a fit with d = {k}, which failed: {each}")
+        fits.append(each)
 
     shuffler = Shuffler.of(data, supervised=fit.response is not None)
     seeds = refits.generator("permutations").integers(2**63, size=permutations)
     kept = [_kept_scores(data, each) for each in fits[:d]]
     tasks = ((k + 1, kept[k], shuffler, seed) for k in range(d) for seed in seeds)
-    null = refits.map(_null_gain, tasks, d * permutations, "Permutations")
+    results = refits.map(_null_gain, tasks, d * permutations, "Permutations")
+    null = np.reshape([np.nan if isinstance(gain, str) else gain for gain in results], (d, permutations))
     moved = {"pca": "each variable", "cca": "the second table"}.get(fit.settings.method, "the response")
-    return Evidence(gains, np.reshape(null, (d, permutations)), f"{moved} {shuffler.describe()}")
+    gains, scheme = np.diff([_merit(each) for each in fits]), f"{moved} {shuffler.describe()}"
+    return Evidence(gains, null, scheme, failures_among(results, "permutations"))
 
 
 def _fit_with(refits: Refits, d: int) -> Fit | str:
     return refits.fit(refits.data, n_components=d)
 
 
-def _merit(fit: Fit | str | None) -> float:
+def _merit(fit: Fit | None) -> float:
     """How good the best model is; zero for no model. Where s is tuned, the objective would only measure s."""
-    if not isinstance(fit, Fit):
+    if fit is None:
         return 0.0
     if not fit.tuning.curves:
         return fit.solution.objective
-    return -float(
-        np.nanmin(np.concatenate([curve.losses[:, :, -1].mean(axis=1) for curve in fit.tuning.curves]))
-    )
+    losses = np.concatenate([curve.losses[:, :, -1].mean(axis=1) for curve in fit.tuning.curves])
+    return -float(np.nanmin(losses))
 
 
-def _kept_scores(data: Data, fit: Fit | str | None) -> Array:
+def _kept_scores(data: Data, fit: Fit | None) -> Array:
     """The scores that the null hypothesis grants."""
-    if not isinstance(fit, Fit):
+    if fit is None:
         return np.zeros((data.n, 0))
     return fit.transform(data.X) if data.split is None else table_scores(fit, data)[0]
 
 
-def _null_gain(refits: Refits, k: int, scores: Array, shuffler: Shuffler, seed: int) -> float:
+def _null_gain(refits: Refits, k: int, scores: Array, shuffler: Shuffler, seed: int) -> float | str:
     data = _detached(refits.data, refits.settings.method, scores, shuffler, np.random.default_rng(seed))
-    fewer = refits.fit(data, n_components=k - 1) if k > 1 else None
-    return _merit(refits.fit(data, n_components=k)) - _merit(fewer)
+    fewer, fit = (refits.fit(data, n_components=d) if d else None for d in (k - 1, k))
+    if isinstance(fewer, str) or isinstance(fit, str):
+        return fewer if isinstance(fewer, str) else str(fit)
+    return _merit(fit) - _merit(fewer)
 
 
 def _detached(data: Data, method: str, scores: Array, shuffler: Shuffler, rng: np.random.Generator) -> Data:

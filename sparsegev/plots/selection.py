@@ -133,8 +133,10 @@ def plot_permutations(analysis: Analysis, ax: Axes | None = None, *, direction: 
         raise InputError("There is no permutation test: call permutation_test() first.")
     whole_number("direction", direction, 1, len(evidence.gains))
     ax, k = ax or new_axes(height=2.8), direction - 1
-    bins = np.histogram_bin_edges([*evidence.null[k], evidence.gains[k]], 40)
-    ax.hist(evidence.null[k], bins=bins.tolist(), color=GREY, label="permuted")
+    null = evidence.null[k, np.isfinite(evidence.null[k])]
+    low, high = null.min(initial=evidence.gains[k]), null.max(initial=evidence.gains[k])
+    margin = 0.01 * max(abs(low), abs(high)) or 1
+    ax.hist(null, bins=40, range=(low - margin, high + margin), color=GREY, label="permuted")
     ax.axvline(evidence.gains[k], color=COLORS[1], label=f"observed (p = {evidence.p_values[k]:.2g})")
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)

@@ -101,7 +101,8 @@ def _figures(analysis: Analysis) -> dict[str, list[tuple[Any, str]]]:
             else "Held-out predictions, from the first repeat."
         )
         figures["held"].append((plots.plot_predictions(analysis), caption))
-    if analysis.selections:
+    selective = len(fit.support) < len(fit.variables)
+    if analysis.stability or (analysis.selections and selective):
         figures["steady"].append((plots.plot_stability(analysis), "The variables chosen most often."))
     if len(fit.support) > 1:
         caption = "Correlations among the leading variables of the signature."
@@ -112,7 +113,7 @@ def _figures(analysis: Analysis) -> dict[str, list[tuple[Any, str]]]:
             "The tuning curve; lower is better." + " Bands are one standard error over the folds." * folds
         )
         figures["choice"].append((plots.plot_tuning(analysis), caption))
-    if len(fit.tuning.path) > 1:
+    if len({len(solution.support) for solution in fit.tuning.path}) > 1:
         caption = "The leading variables along the path. Darker is a larger loading; the line is the tuner's choice."
         figures["choice"].append((plots.plot_path(analysis), caption))
     for k in shown if analysis.evidence else ():

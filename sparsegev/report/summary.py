@@ -14,6 +14,7 @@ NO_SIGNAL = (
     "No signal was found: the best variables are no better than chance would give among so many. "
     "Do not read them as a finding."
 )
+WIDE = 3  # directions above which a table has no room for both kinds of loading
 MEASURES = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
@@ -122,12 +123,15 @@ def warnings(analysis: Analysis) -> list[str]:
         )
     if not fit.solution.converged:
         found.append("The solver stopped at its limit, so a better answer may exist.")
-    if analysis.assessment and (failures := analysis.assessment.stability.failures):
-        found.append(
-            f"The fit failed on {count(len(failures), 'fold')}, scored as finding nothing: {failures[0]}"
-        )
-    if analysis.stability and (failures := analysis.stability.failures):
-        found.append(f"The fit failed on {count(len(failures), 'subsample')}, not counted: {failures[0]}")
+    for result, part, outcome in (
+        (analysis.assessment and analysis.assessment.stability, "fold", "scored as finding nothing"),
+        (analysis.stability, "subsample", "not counted"),
+        (analysis.evidence, "permutation", "counted against the direction"),
+    ):
+        if result and result.failures:
+            found.append(
+                f"The fit failed on {count(len(result.failures), part)}, {outcome}: {result.failures[0]}"
+            )
     return found
 
 
@@ -196,7 +200,7 @@ def signature_table(analysis: Analysis, limit: int, substitutes: int) -> pd.Data
     """The leading variables, for reading."""
     variables, d = analysis.variables.head(limit), analysis.fit.solution.d
     table = variables.filter(["variable", "table"]).rename(columns=str.capitalize)
-    for prefix, heading in (("loading", "Raw"), ("standardized", "Std.")):
+    for prefix, heading in [("loading", "Raw")] * (d <= WIDE) + [("standardized", "Std.")]:
         headings = [heading + f" {k}" * (d > 1) for k in range(1, d + 1)]
         table[headings] = _aligned(variables.filter(like=f"{prefix}_"))
     if variables["drop_cost"].notna().any():
@@ -227,6 +231,8 @@ def _aligned(loadings: pd.DataFrame) -> pd.DataFrame:
 def signature_key(analysis: Analysis) -> str:
     """What the columns of the signature mean."""
     key = "Raw: loading in the variable's units. Std.: loading per standard deviation."
+    if analysis.fit.solution.d > WIDE:
+        key = "Std.: loading per standard deviation; --json and variables.csv have the raw ones too."
     if analysis.variables["drop_cost"].notna().any():
         key += " Drop cost: share of the objective lost by refitting without it."
     if stability := analysis.selections:
@@ -268,6 +274,6 @@ def stability_words(analysis: Analysis) -> str:
     steady = np.count_nonzero(frequency[analysis.fit.support] >= 0.5)
     return (
         f"Fits to {len(stability.supports)} {stability.parts} drew on "
-        f"{count(len(frequency.nonzero()[0]), 'variable')}, {size:g} in a typical fit. At least half of the fits "
+        f"{count(len(frequency.nonzero()[0]), 'variable')}, {size:,.0f} in a typical fit. At least half of the fits "
         f"chose {steady:,} of the signature's {len(analysis.fit.support):,}."
     )

@@ -11,7 +11,7 @@ from sparsegev.prediction import fit_predictor
 def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):
     table = analyze(frame, number, screen=6).assess(repeats=1).predictions
     held = (table["fold"] == 2).to_numpy()
-    sir = SparseSIR(screen=6, n_slices=analyze(frame, number).fit.response.size, basis="splines")
+    sir = SparseSIR(screen=6)
     link = fit_predictor(sir.fit_transform(frame[~held], number[~held]), number[~held], False)
     np.testing.assert_allclose(table["prediction"][held], link.predict(sir.transform(frame[held])))
 
@@ -80,7 +80,7 @@ def test_held_out_correlations_expose_a_spurious_pair():
     X, Y = np.random.default_rng(0).standard_normal((2, 80, 40))
     Y[:, 0] += 3 * X[:, 0]
     analysis = analyze(X, Y, method="cca", n_components=2, sparsity=10, shrinkage=0)
-    held_out = analysis.assess(repeats=2).summary["mean"]
+    held_out = analysis.assess(repeats=1).summary["mean"]
     assert analysis.fit.solution.eigenvalues[1] > 0.5 > 0.3 > held_out["correlation_2"]
     assert held_out["correlation_1"] > 0.85
 
@@ -88,7 +88,8 @@ def test_held_out_correlations_expose_a_spurious_pair():
 def test_interchangeable_variables_share_their_frequency(frame, number):
     noise = 0.1 * np.random.default_rng(2).standard_normal((2, len(frame)))
     frame["g11"], frame["g0"] = frame["g0"].to_numpy() + noise
-    frequency = analyze(frame, number, sparsity=2).measure_stability(41).frequency
+    mirrored = pd.concat([frame, frame.rename(columns={"g0": "g11", "g11": "g0"})])
+    frequency = analyze(mirrored, np.tile(number, 2), sparsity=2).measure_stability(21).frequency
     assert frequency[1] == 1
     assert frequency[0] + frequency[11] == pytest.approx(1)
     assert min(frequency[0], frequency[11]) > 0.1

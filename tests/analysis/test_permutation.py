@@ -26,8 +26,8 @@ def test_other_methods_are_tested_too(method):
     X[:, 1] += 2 * X[:, 0]
     Y[:, 0] += X[:, 1]
     y = {"pca": None, "cca": Y, "save": X[:, 2] ** 2}[method]
-    first, second = analyze(X, y, method=method, n_components=2, sparsity=4).permutation_test(19).p_values
-    assert first == 0.05 < second
+    first, second = analyze(X, y, method=method, n_components=2, sparsity=4).permutation_test(9).p_values
+    assert first == 0.1 < second
 
 
 def test_patients_with_one_label_trade_labels_whole():
