@@ -1,7 +1,7 @@
 """What the estimators share."""
 
 import warnings
-from dataclasses import fields
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,10 +18,23 @@ from sparsegev.settings import Method, Settings
 SETTINGS = {field.name for field in fields(Settings)}
 
 
+@dataclass(eq=False, repr=False)
 class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """An estimator whose parameters are fields of `Settings`."""
 
     method: ClassVar[Method]
+
+    n_components: int | str = "auto"
+    sparsity: int | str = "auto"
+    _: KW_ONLY
+    solver: Any = "splicing"
+    solver_options: dict[str, Any] | None = None
+    tuning: str = "auto"
+    cv: int = 5
+    screen: int | None = None
+    groups: Any = None
+    always_include: Any = None
+    random_state: int | None = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the variables and directions.

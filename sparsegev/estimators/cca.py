@@ -1,5 +1,6 @@
 """Sparse canonical correlation analysis."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sparsegev.linalg.arrays import Array, take_columns
 from sparsegev.linalg.standardized import require_finite
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SparseCCA(SparseEstimator):
     """Find a few variables in each of two tables whose combinations are most correlated.
 
@@ -57,32 +59,7 @@ class SparseCCA(SparseEstimator):
 
     method = "cca"
 
-    def __init__(
-        self,
-        n_components: int | str = "auto",
-        sparsity: int | str = "auto",
-        *,
-        solver: Any = "splicing",
-        solver_options: dict[str, Any] | None = None,
-        shrinkage: float | str = "auto",
-        tuning: str = "auto",
-        cv: int = 5,
-        screen: int | None = None,
-        groups: Any = None,
-        always_include: Any = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.sparsity = sparsity
-        self.solver = solver
-        self.solver_options = solver_options
-        self.shrinkage = shrinkage
-        self.tuning = tuning
-        self.cv = cv
-        self.screen = screen
-        self.groups = groups
-        self.always_include = always_include
-        self.random_state = random_state
+    shrinkage: float | str = "auto"
 
     def fit(self, X: Any, Y: Any = None) -> Self:
         """Choose the variables and directions from two tables, of shapes (n, p) and (n, q) or (n,)."""

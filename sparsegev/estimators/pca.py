@@ -50,31 +50,6 @@ class SparsePCA(SparseEstimator):
 
     method = "pca"
 
-    def __init__(
-        self,
-        n_components: int | str = "auto",
-        sparsity: int | str = "auto",
-        *,
-        solver: Any = "splicing",
-        solver_options: dict[str, Any] | None = None,
-        tuning: str = "auto",
-        cv: int = 5,
-        screen: int | None = None,
-        groups: Any = None,
-        always_include: Any = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.sparsity = sparsity
-        self.solver = solver
-        self.solver_options = solver_options
-        self.tuning = tuning
-        self.cv = cv
-        self.screen = screen
-        self.groups = groups
-        self.always_include = always_include
-        self.random_state = random_state
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the variables and components. y is ignored."""
         super().fit(X)

@@ -1,10 +1,11 @@
 """Sparse sliced inverse regression."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from sparsegev.estimators.base import SparseEstimator
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SparseSIR(SparseEstimator):
     """Find the few variables that a response depends on, and the directions through which they act.
 
@@ -65,35 +66,7 @@ class SparseSIR(SparseEstimator):
 
     method = "sir"
 
-    def __init__(
-        self,
-        n_components: int | str = "auto",
-        sparsity: int | str = "auto",
-        *,
-        solver: Any = "splicing",
-        solver_options: dict[str, Any] | None = None,
-        response: str = "auto",
-        basis: str = "auto",
-        n_slices: int | str = "auto",
-        shrinkage: float | str = "auto",
-        tuning: str = "auto",
-        cv: int = 5,
-        screen: int | None = None,
-        groups: Any = None,
-        always_include: Any = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.sparsity = sparsity
-        self.solver = solver
-        self.solver_options = solver_options
-        self.response = response
-        self.basis = basis
-        self.n_slices = n_slices
-        self.shrinkage = shrinkage
-        self.tuning = tuning
-        self.cv = cv
-        self.screen = screen
-        self.groups = groups
-        self.always_include = always_include
-        self.random_state = random_state
+    response: str = "auto"
+    basis: str = "auto"
+    n_slices: int | str = "auto"
+    shrinkage: float | str = "auto"

@@ -30,9 +30,10 @@ class Splicing(Solver):
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        if self.rule == "paper" and (problem.groups is not None or len(problem.always_include)):
+        constrained = problem.groups is not None or len(problem.always_include) or problem.split is not None
+        if self.rule == "paper" and constrained:
             raise UnsupportedError(
-                "rule='paper' does not support groups or always_include. The default rule does."
+                "rule='paper' does not support groups, always_include or two tables. The default rule does."
             )
 
     def grid(self, problem: Problem) -> Sequence[int]:
