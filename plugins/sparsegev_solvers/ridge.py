@@ -19,7 +19,7 @@ from sparsegev import (
 from sparsegev_solvers.penalized.working_set import inverse_scale
 
 MAX_DENSE = 5000
-EXACT, ROUGH = 1e-8, 1e-3  # relative residuals: of an answer, and of a point that only the tuner sees
+EXACT, ROUGH = 1e-7, 5e-3  # relative residuals: of an answer, and of a point that only the tuner sees
 
 
 @dataclass(frozen=True)
