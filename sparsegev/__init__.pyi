@@ -29,6 +29,7 @@ from .linalg.dcor import distance_correlation as distance_correlation
 from .linalg.eigen import COLLINEAR as COLLINEAR
 from .linalg.eigen import eigh as eigh
 from .linalg.eigen import whitener as whitener
+from .linalg.operators import Covariance as Covariance
 from .linalg.operators import Identity as Identity
 from .linalg.operators import Operator as Operator
 from .model import Model as Model

@@ -8,7 +8,7 @@ from time import monotonic
 
 import numpy as np
 
-from sparsegev import Identity, Problem, Solution
+from sparsegev import Covariance, Identity, Problem, Solution
 from sparsegev_solvers.splicing.power import power_start
 from sparsegev_solvers.splicing.ritz import Ritz
 from sparsegev_solvers.splicing.subset import Subset
@@ -60,7 +60,8 @@ class Search:
         problem, starts, self.spare = self.problem, [], 2 * POOL
         if isinstance(problem.Sigma, Identity) and problem.groups is None and not self.forced:
             starts.append(power_start(problem, s))
-            if problem.d == 1 and problem.p > SMALL:
+            if problem.d == 1 and problem.p > SMALL and isinstance(problem.M, Covariance):
+                # On data, the leading component stands out enough for these starts to find it.
                 return self._settle(starts[0]).active
         self.reach(s + 2)
         best = max(
