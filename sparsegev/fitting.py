@@ -121,7 +121,7 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
         scale=Z.scale[solution.support],
         response=design.response,
         tuning=tuning,
-        signal=design.has_signal(solution),
+        signal=(design.problem.samples is not None and tuning.predicts) or design.has_signal(solution),
         constant=columns.constant,
         twins=columns.twins,
         summary=design.summary(solution),

@@ -101,4 +101,4 @@ class Design(ABC):
     def scarce(self) -> bool:
         """Whether samples are too few, for this many variables, to trust large-sample theory."""
         n, p = self.data.n, self.data.p
-        return bool(n < 2 * p and n < 40 * np.log(p))
+        return bool(n < 4 * p and n < 40 * np.log(p))

@@ -6,12 +6,12 @@ import numpy as np
 
 from sparsegev.core.problem import Problem, Samples
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.chance import chance_r2
 from sparsegev.frontend.columns import choose_columns
 from sparsegev.frontend.data import Data
 from sparsegev.frontend.design import Design
 from sparsegev.frontend.information import Information
 from sparsegev.frontend.response import Response
+from sparsegev.frontend.signal import is_related
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import marginal_distance_correlations
 from sparsegev.linalg.operators import Covariance, LowRank
@@ -59,7 +59,5 @@ class SIRDesign(Design):
         return Information(self)
 
     def has_signal(self, solution: Solution) -> bool:
-        n, r = self.data.n, self.columns.covariances.shape[1]
-        if self.problem.M.diagonal().max() > chance_r2(n, self.data.p, r):
-            return True
-        return bool(4 * len(solution.support) < n and self.information()(solution).min() < 0)
+        assert self.problem.samples is not None
+        return is_related(self, self.problem.samples.Phi, solution)

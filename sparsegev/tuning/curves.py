@@ -65,6 +65,14 @@ class Tuning:
     def curve(self) -> Curve:
         return next(curve for curve in self.curves if curve.shrinkage == self.shrinkage)
 
+    @property
+    def predicts(self) -> bool:
+        """Whether the chosen point's held-out error is clearly below that of having no model."""
+        if self.criterion != "cv":
+            return False
+        losses = self.curve.losses[self.index, :, -1]
+        return len(losses) > 3 and bool(losses.mean() + 4 * losses.std(ddof=1) / np.sqrt(len(losses)) < 0)
+
 
 def choose(criterion: str, curves: list[Curve], d: int, *, negligible: float | None, any_d: bool) -> Tuning:
     """Pick the smallest model among those tied with the best.

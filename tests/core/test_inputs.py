@@ -185,6 +185,13 @@ def test_no_signal_is_reported_and_still_transforms(n, p):
     assert np.isfinite(sir.transform(X)).all()
 
 
+@pytest.mark.filterwarnings("ignore::sparsegev.NoSignalWarning")
+def test_extreme_values_are_not_signal():
+    rng = np.random.default_rng(0)
+    X = rng.random((60, 100)) < 0.03
+    assert sum(SparseSIR().fit(X, rng.choice(3, 60, p=[0.7, 0.2, 0.1])).signal_ for _ in range(15)) <= 1
+
+
 def test_signs_survive_resampling(base):
     X, y = base
     for rows in np.random.default_rng(0).integers(0, 300, (8, 300)):
