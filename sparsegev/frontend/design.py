@@ -100,5 +100,9 @@ class Design(ABC):
     @property
     def scarce(self) -> bool:
         """Whether samples are too few, for this many variables, to trust large-sample theory."""
+        return self.has_fewer_samples_than(40)
+
+    def has_fewer_samples_than(self, multiple: float) -> bool:
+        """Whether n is below this multiple of log p, in a table that is not tall."""
         n, p = self.data.n, self.data.p
-        return bool(n < 4 * p and n < 40 * np.log(p))
+        return bool(n < 4 * p and n < multiple * np.log(p))

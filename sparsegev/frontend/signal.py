@@ -18,10 +18,10 @@ def is_related(design: Design, Phi: Array, solution: Solution) -> bool:
     """Whether the best single variable, or else the first direction, explains more of Phi than chance would."""
     (n, r), p, Z, F = Phi.shape, design.data.p, design.columns.Z, design.columns.covariances
     explained = design.problem.M.diagonal()
-    j = explained.argmax(keepdims=True)
-    if _self_normalised(Z.take(j)[:, 0], Phi @ F[j[0]]) > chdtri(r, ALPHA / p):
+    j = int(explained.argmax())
+    if _self_normalised(Z.take(np.array([j]))[:, 0], Phi @ F[j]) > chdtri(r, ALPHA / p):
         return True
-    if n <= FEW and explained[j] > chance_r2(n, p, r) and _beats_permutations(design, Phi, explained.max()):
+    if n <= FEW and explained[j] > chance_r2(n, p, r) and _beats_permutations(design, Phi, explained[j]):
         return True
     direction = solution.basis[:, :1]
     price = variable_costs(design, solution)[:, 0].sum() + (r - 1) * np.log(n) / 2
@@ -39,7 +39,8 @@ def _beats_permutations(design: Design, Phi: Array, observed: float) -> bool:
     rng, (n, r), matched = np.random.default_rng(0), Phi.shape, 0
     for _ in range(PERMUTATIONS // 8):
         F = standardize(design.data.X, np.hstack([Phi[rng.permutation(n)] for _ in range(8)]))[1]
-        matched += np.count_nonzero((F * F).reshape(-1, 8, r).sum(axis=2).max(axis=0) > observed - 1e-9)
+        best = (F * F).reshape(-1, 8, r).sum(axis=2).max(axis=0)
+        matched += int((best > observed - 1e-9).sum())
         if matched > 1:
             return False
     return True

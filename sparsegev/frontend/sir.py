@@ -41,7 +41,7 @@ class SIRDesign(Design):
         return "cv" if self.scarce else "criterion"
 
     def shrinkages(self) -> tuple[float, ...]:
-        return (0.01, 0.1, 0.5, 2.0) if self.scarce else (0.0,)
+        return (0.01, 0.1, 0.5, 2.0) if self.has_fewer_samples_than(100) else (0.0,)
 
     def validator(self, held_out: Data) -> Callable[[Solution], Array]:
         assert held_out.y is not None

@@ -66,6 +66,14 @@ class Tuning:
         return next(curve for curve in self.curves if curve.shrinkage == self.shrinkage)
 
     @property
+    def is_close(self) -> bool:
+        """Whether the criterion only just took its last variable, or only just refused the next."""
+        if self.criterion != "criterion":
+            return False
+        before, chosen, after = np.r_[0, self.curve.losses[:, 0, -1], np.inf][self.index : self.index + 3]
+        return bool(before - chosen < 10 or after - chosen < 2)
+
+    @property
     def predicts(self) -> bool:
         """Whether the chosen point's held-out error is clearly below that of having no model."""
         if self.criterion != "cv":

@@ -24,9 +24,22 @@ class Tuner:
     """Chooses whatever the design's settings leave automatic."""
 
     design: Design
+    default: str | None = None  # the criterion in place of the design's own
 
     def run(self, solver: Solver, d: int | None, s: int | None) -> tuple[Solution, Tuning]:
         """The final solution, normalised under the unshrunk Sigma, and how it was chosen."""
+        solution, tuning = self._run(solver, d, s)
+        settings = self.design.settings
+        if (
+            settings.tuning == settings.shrinkage == "auto"
+            and tuning.is_close
+            and len(self.design.shrinkages()) > 1
+        ):
+            # Weak variables in a modest sample: folds and shrinkage are worth their time.
+            return replace(self, default="cv")._run(solver, d, s)
+        return solution, tuning
+
+    def _run(self, solver: Solver, d: int | None, s: int | None) -> tuple[Solution, Tuning]:
         problem = self.design.problem
         problem = replace(problem, d=d or min(problem.d, solver.max_d or problem.d))
         while d is None and s is not None and problem.d > 1 and problem.min_s > s:
@@ -63,7 +76,7 @@ class Tuner:
     def _criterion(self, solver: Solver) -> str:
         if self.design.settings.tuning != "auto":
             return self.design.settings.tuning
-        return "cv" if isinstance(solver, PenalizedSolver) else self.design.default_tuning()
+        return "cv" if isinstance(solver, PenalizedSolver) else self.default or self.design.default_tuning()
 
     def _shrinkages(self, solver: Solver, name: str) -> Sequence[float]:
         """A penalty already regularises, and only held-out samples can show that shrinkage helps."""

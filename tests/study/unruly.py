@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from sparsegev import Scenario, Simulation, Solution, Solver
+from sparsegev.scenarios import Tang
 
 HERE = Path(__file__).parent
 
@@ -50,8 +51,8 @@ class Unruly(Solver):
         problem.samples.Z.X[:] = 0
 
     def _poison(self, problem):
-        """Leave the process to die in whichever task next sets a seed for a draw."""
-        np.random.default_rng = lambda *_: os._exit(9)
+        """Leave the process to die in whichever task next draws data."""
+        Tang.draw = lambda *_: os._exit(9)
 
     def _random(self, problem):
         pass
