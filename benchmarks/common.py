@@ -1,5 +1,6 @@
 """What the benchmark scripts share. Run them with OMP_NUM_THREADS=1 on a quiet machine."""
 
+import multiprocessing
 import os
 import sys
 import time
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from sparsegev import SparsegevError, UnsupportedError
 
 
 def seconds(*calls, repeats=7, budget=6.0, warm_up=True):
@@ -21,6 +24,28 @@ def seconds(*calls, repeats=7, budget=6.0, warm_up=True):
             call()
             times[-1].append(time.perf_counter() - before)
     return np.median(times, axis=0)
+
+
+def apart(job, limit=20):
+    """The job's result from a forked process with a time limit in seconds, or else the reason that there is none."""
+
+    def run():
+        try:
+            sender.send(job())
+        except SparsegevError as error:
+            sender.send("refused" if isinstance(error, UnsupportedError) else f"failed: {error}")
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=run)
+    process.start()
+    sender.close()
+    try:
+        return receiver.recv() if receiver.poll(limit) else f"> {limit} s"
+    except EOFError:
+        return "crashed"
+    finally:
+        process.kill()
+        process.join()
 
 
 def abess_fit(X, y, largest=15):

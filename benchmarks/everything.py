@@ -5,7 +5,6 @@
 Each measurement runs in a forked process with a time limit. The table of shapes ends with the largest gaps.
 """
 
-import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -17,12 +16,11 @@ from pathlib import Path
 import abess
 import numpy as np
 import pandas as pd
-from common import abess_fit, seconds, show
+from common import abess_fit, apart, seconds, show
 from scipy import sparse
 
 import sparsegev as sg
 
-LIMIT = 30  # seconds for one measurement
 SOLVERS = ["splicing", "lasso_sir", "group_lasso_sir", "ridge", "seas", "natural_ssir", "exact"]
 METHODS = ["lda", "pca", "cca", "save"]
 OPTIONS = {"exact": {"time_limit": 1.0}}
@@ -69,28 +67,6 @@ def peer(name, X, y):
     if name == "pca":
         return lambda: abess.SparsePCA(support_size=np.ones((min(15, X.shape[1]), 1))).fit(X)
     return abess_fit(X, y, largest=min(15, X.shape[1]))
-
-
-def apart(job):
-    """The job's result, or else the reason that there is none."""
-
-    def run():
-        try:
-            sender.send(job())
-        except sg.SparsegevError as error:
-            sender.send("refused" if isinstance(error, sg.UnsupportedError) else f"failed: {error}")
-
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=run)
-    process.start()
-    sender.close()
-    try:
-        return receiver.recv() if receiver.poll(LIMIT) else f"> {LIMIT} s"
-    except EOFError:
-        return "crashed"
-    finally:
-        process.kill()
-        process.join()
 
 
 def milliseconds(call):

@@ -8,7 +8,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from common import data_file, seconds, show
+from common import apart, data_file, seconds, show
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
@@ -74,8 +74,9 @@ def single_cell(n=20_000, p=20_000):
     X = sparse.csr_matrix(sparse.hstack([sparse.csr_array(markers), noise]))
     support, peak = traced(X, y)
     peer = abess.MultiTaskRegression(support_size=range(1, 16))
-    ours, theirs = seconds(lambda: SparseSIR().fit(X, y), lambda: peer.fit(X, np.eye(10)[y]), repeats=1)
-    row = {"s": ours, "abess s": theirs, "speed-up": theirs / ours, "extra MB": peak // 10**6}
+    ours = seconds(lambda: SparseSIR().fit(X, y), repeats=3)[0]
+    theirs = apart(lambda: seconds(lambda: peer.fit(X, np.eye(10)[y]), repeats=1, warm_up=False)[0], limit=30)
+    row = {"s": ours, "abess s": theirs, "extra MB": peak // 10**6}
     show(
         "Sparse 20,000 x 20,000, 2% dense, 10 classes", [row | {"the 30 markers": support == list(range(30))}]
     )

@@ -3,6 +3,7 @@
 import sys
 import time
 import warnings
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -15,22 +16,27 @@ from sklearn.pipeline import make_pipeline
 from sparsegev import NoSignalWarning, Problem, SparseSIR, simulate, solve
 
 SEED = 700_000  # apart from the seeds of the tests
+SIZES = [(1000, 600), (1000, 4000), (8000, 900)]
 
 
 def speed():
     rows = []
-    for n, p in [(1000, 600), (1000, 4000), (8000, 900)]:
+    for n, p in SIZES:
         times = []
         for seed, (model, rho) in enumerate(product("abcd", (0.0, 0.5))):
             data = simulate(f"tang_{model}", n=n, p=p, rho=rho, seed=SEED + seed)
             X, y = np.ascontiguousarray(data.X), data.y
-            times.append(seconds(lambda X=X, y=y: SparseSIR().fit(X, y), abess_fit(X, y), budget=1))
-        ours, theirs = 1000 * np.array(times).T
-        rows.append(
-            {"n": n, "p": p, "ms": ours.mean(), "abess ms": theirs.mean()}
-            | {"speed-up": theirs.mean() / ours.mean(), "least of 8 models": min(theirs / ours)}
-        )
-    show("A whole fit, with s and d automatic", rows)
+            fits = (partial(SparseSIR(d).fit, X, y) for d in ("auto", data.basis.shape[1]))
+            peer = abess_fit(X, y)
+            times.append([seconds(fit, peer, budget=0.6) for fit in fits])
+        for d, (ours, theirs) in zip(
+            ("automatic", "given"), 1000 * np.transpose(times, (1, 2, 0)), strict=True
+        ):
+            rows.append(
+                {"n": n, "p": p, "d": d, "ms": ours.mean(), "abess ms": theirs.mean()}
+                | {"speed-up": theirs.mean() / ours.mean(), "least of 8 models": min(theirs / ours)}
+            )
+    show("A whole fit, with s automatic", rows)
 
 
 def recovery(replicates=200):

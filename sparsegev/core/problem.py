@@ -55,6 +55,8 @@ class Problem:
         For two tables, the number of variables of the first. A support holds at least d of each table.
     start : ndarray or None
         A support that is known to be good. A path may start from it, or ignore it.
+    d_is_open : bool
+        d is only an upper limit, and each point of the path will also be scored with fewer directions.
 
     Examples
     --------
@@ -73,6 +75,7 @@ class Problem:
     samples: Samples | None = None
     split: int | None = None
     start: Indices | None = None
+    d_is_open: bool = False
 
     def __post_init__(self) -> None:
         rank = self.p if self.M.factor is None else min(self.M.factor.shape)

@@ -82,6 +82,12 @@ class Solution:
         B *= np.sign(B[first_largest].diagonal())
         return cls(problem.p, support, B, values[: problem.d], **extra)
 
+    def leading(self, d: int) -> "Solution":
+        """The first d directions, on the same support."""
+        if d >= self.d:
+            return self
+        return Solution(self.p, self.support, self.loadings[:, :d], self.eigenvalues[:d], self.converged)
+
     @property
     def d(self) -> int:
         """The number of directions."""

@@ -1,7 +1,7 @@
 """What the tuner measured, and the rule that picks a point from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Curve:
     full_rank : ndarray
         Whether each point had all d directions in every fold.
     losses : ndarray
-        Points x folds x candidates for d. The last axis has length 1 unless d was being chosen.
+        Points x folds x candidates for d. Once d is chosen, the last axis has length 1.
     """
 
     shrinkage: float
@@ -67,11 +67,11 @@ class Tuning:
 
     @property
     def is_close(self) -> bool:
-        """Whether the criterion only just took its last variable, or only just refused the next."""
+        """Whether the criterion only just took its last variable, or only just refused a later one."""
         if self.criterion != "criterion":
             return False
-        before, chosen, after = np.r_[0, self.curve.losses[:, 0, -1], np.inf][self.index : self.index + 3]
-        return bool(before - chosen < 10 or after - chosen < 2)
+        steps = np.diff(self.curve.losses[:, 0, -1], prepend=0)
+        return bool(steps[self.index] > -10 or (steps[self.index + 1 :] < 2).any())
 
     @property
     def predicts(self) -> bool:
@@ -104,7 +104,10 @@ def choose(criterion: str, curves: list[Curve], d: int, *, negligible: float | N
     points, ds = np.nonzero(mean - mean[best] <= slack)
     k = np.lexsort((mean[points, ds], sizes[points], ds))[0]
     shrinkage, index = [(c.shrinkage, i) for c in curves for i in range(len(c.sizes))][points[k]]
-    return Tuning(criterion, curves, shrinkage, index, int(ds[k]) + 1 if mean.shape[1] > 1 else d)
+    if mean.shape[1] > 1:
+        d = int(ds[k]) + 1
+        curves = [replace(curve, losses=curve.losses[:, :, d - 1 : d]) for curve in curves]
+    return Tuning(criterion, curves, shrinkage, index, d)
 
 
 def beats(rival: Tuning, holder: Tuning) -> bool:

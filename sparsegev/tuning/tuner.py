@@ -54,8 +54,10 @@ class Tuner:
             # The default solver chooses d for all: it is quick, and solvers are then compared at the same d.
             pilot = make_solver(DEFAULT_SOLVER)
             tuning = self._choose_d(pilot, problem)
-            walked_at_d = not self.design.nested or tuning.d == problem.d
-            reusable = solver == pilot and tuning.criterion == name and walked_at_d
+            # The same path settles s, if it had the chosen d, or ranked single variables with no close call.
+            clear = not tuning.is_close and problem.groups is None
+            settled = not self.design.nested or (clear if tuning.path else tuning.d == problem.d)
+            reusable = solver == pilot and tuning.criterion == name and settled
             start = tuning.path[tuning.index].support if tuning.path and s is None else None
             problem, tuning = replace(problem, d=tuning.d, start=start), tuning if reusable else None
         if tuning is None:
@@ -123,7 +125,9 @@ class Tuner:
             curves.append(curve)
         negligible = None if isinstance(solver, PenalizedSolver) else criteria[0].negligible
         tuning = choose(name, curves, problem.d, negligible=negligible, any_d=each_d or any_d)
-        return tuning if kind.cross_validated else replace(tuning, path=paths[tuning.shrinkage])
+        if kind.cross_validated:
+            return tuning
+        return replace(tuning, path=[solution.leading(tuning.d) for solution in paths[tuning.shrinkage]])
 
     def _finish(
         self, solver: Solver, problem: Problem, tuning: Tuning, min_d: int

@@ -28,9 +28,9 @@ def walk(
 
     With `each_d`, score the first 1, 2, ..., d directions of each point, and not only all of them.
     """
-    # A start was found on all the data, so no fold may see it.
-    d, start = problem.d, None if criteria[0].cross_validated else problem.start
-    problems = [replace(c.design.problem, d=min(d, c.design.problem.d), start=start) for c in criteria]
+    d, problems = problem.d, [replace(problem, s=None, d_is_open=each_d)]
+    if criteria[0].cross_validated:  # a fold gets nothing from the whole sample's problem, such as its start
+        problems = [replace(c.design.problem, d=min(d, c.design.problem.d)) for c in criteria]
     rows, sizes, ranks, best, first_path = [], [], [], [], []
     for solutions in zip(*(solver.path(part.shrunk(tau), grid) for part in problems), strict=False):
         row = np.zeros((len(criteria), d if each_d else 1))

@@ -6,7 +6,19 @@ import pytest
 from scipy.linalg import eigh
 from sklearn.datasets import load_iris
 
-from sparsegev import Problem, SparseSIR, UnsupportedError, make_solver, simulate, solve
+from sparsegev import (
+    Data,
+    Problem,
+    Settings,
+    Solution,
+    SparseSIR,
+    UnsupportedError,
+    make_solver,
+    simulate,
+    solve,
+)
+from sparsegev.frontend import make_design
+from sparsegev_solvers.splicing.wilks import Wilks
 
 
 def random_pair(rng, kind, p=11):
@@ -88,6 +100,20 @@ def test_the_path_never_falls(hard):
     path = list(make_solver("splicing").path(problem, range(2, 30)))
     assert [len(point.support) for point in path] == list(range(2, 30))
     assert (np.diff([point.objective for point in path]) > 0).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_best_swap_under_the_likelihood_matches_brute_force(seed):
+    data = simulate("tang_b", n=150, p=14, rho=0.8, seed=seed)
+    problem, active = make_design(Data.of(data.X, data.y), Settings()).problem, {1, 9, 10, 12}
+
+    def likelihood(support):
+        return -np.log(1 - Solution.on_support(problem, list(support)).eigenvalues).sum()
+
+    subset = Wilks(problem, np.arange(14), active)
+    swaps = [(i, j) for i in active for j in set(range(14)) - active]
+    assert subset.value == pytest.approx(likelihood(active), abs=1e-5)
+    assert subset.best_swap(-np.inf) == max(swaps, key=lambda swap: likelihood(active ^ set(swap)))
 
 
 def published(M, S, d, s):

@@ -16,6 +16,13 @@ def test_finds_the_support_and_d(model):
     assert sir.n_components_ == data.basis.shape[1]
 
 
+def test_a_weak_variable_in_a_strong_direction_is_found_while_d_is_open():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((1000, 600))
+    y = X[:, :3] @ [1, 1, 0.08] + 0.3 * rng.standard_normal(1000)
+    assert SparseSIR().fit(X, y).get_support(indices=True).tolist() == [0, 1, 2]
+
+
 @pytest.mark.parametrize("s", [1, 3, 50])
 def test_the_path_runs_as_far_as_it_must(s):
     rng = np.random.default_rng(s)

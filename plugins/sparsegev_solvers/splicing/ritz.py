@@ -25,8 +25,8 @@ class Ritz(Subset):
         self.known: dict[frozenset[int], float] = {}
         self._become(frozenset(active))
 
-    @staticmethod
-    def scout(problem: Problem, active: Iterable[int], growing: bool) -> Array:
+    @classmethod
+    def scout(cls, problem: Problem, active: Iterable[int], growing: bool) -> Array:
         A, M, S, d = problem.variables_of(active), problem.M, problem.Sigma, problem.d
         spectrum = Spectrum(M.columns(A).T, S.columns(A).T, M.diagonal(), S.diagonal(), A, d)
         gains = spectrum.gains(problem.split is not None)

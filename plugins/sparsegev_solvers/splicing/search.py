@@ -13,6 +13,7 @@ from sparsegev_solvers.splicing.power import power_start
 from sparsegev_solvers.splicing.ritz import Ritz
 from sparsegev_solvers.splicing.subset import Subset
 from sparsegev_solvers.splicing.sweep import Sweep
+from sparsegev_solvers.splicing.wilks import Wilks
 
 POOL = 32  # candidates in the pool, beyond twice the active units; twice as many in a thorough search
 RETRIES = 60
@@ -34,7 +35,9 @@ class Search:
     def __init__(self, problem: Problem, deadline: float = np.inf) -> None:
         self.problem, self.deadline = problem, deadline
         thin = problem.M.factor is not None and problem.groups is None
-        self.kind: type[Subset] = Sweep if thin else Ritz
+        self.kind: type[Subset] = (
+            Ritz if not thin else Wilks if problem.d_is_open and problem.samples else Sweep
+        )
         self.forced = frozenset(problem.forced_units.tolist())
         self.records: dict[int, tuple[float, frozenset[int]]] = {}
         self.exhausted, self.gain, self.spare = False, 0.0, POOL
@@ -168,7 +171,7 @@ class Search:
         """Swap, and scout again, until the subset stands."""
         value = -np.inf
         while True:
-            self._scout(active, growing=self.kind is Sweep or not isinstance(self.problem.Sigma, Identity))
+            self._scout(active, growing=self.kind is not Ritz or not isinstance(self.problem.Sigma, Identity))
             subset = self._descend(self.subset)
             if subset.active == active or subset.value <= value:
                 return subset

@@ -28,9 +28,9 @@ class Subset(ABC):
     def __init__(self, problem: Problem, pool: Array, active: Iterable[int]) -> None:
         """Start from `active`, less any free unit that is collinear with earlier ones; `pool` is sorted."""
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def scout(problem: Problem, active: Iterable[int], growing: bool) -> Array:
+    def scout(cls, problem: Problem, active: Iterable[int], growing: bool) -> Array:
         """An estimate of what every unit of the problem would add to these; -inf for those that cannot.
 
         If `growing`, a unit also counts for what it could start together with another.
@@ -56,9 +56,9 @@ class Subset(ABC):
     def strength(self, unit: int) -> float:
         """A measure of a unit that does not depend on units of measurement or on the order of the columns."""
 
+    @abstractmethod
     def swap(self, leaving: int, entering: int) -> None:
-        self.toggle(leaving)
-        self.toggle(entering)
+        """Toggle two units."""
 
     def copy(self) -> Self:
         """A subset that moves independently of this one."""
