@@ -29,6 +29,8 @@ class Solver:
         With d automatic, it is given the largest d, and returns as many directions as it finds.
     stops_early : bool
         Its grid runs from small models to large, so the tuner may stop once the score has turned.
+    tunes_shrinkage : bool
+        False keeps an automatic shrinkage at 0.
     version : str
         Raise it when results change: studies then run the solver again.
     """
@@ -41,6 +43,7 @@ class Solver:
     max_p: ClassVar[int | None] = None
     chooses_d: ClassVar[bool] = False
     stops_early: ClassVar[bool] = True
+    tunes_shrinkage: ClassVar[bool] = True
     version: ClassVar[str] = "1"
 
     def solve(self, problem: Problem) -> Solution:
@@ -98,6 +101,7 @@ class PenalizedSolver(Solver):
     penalty: float | None = None
 
     patience: ClassVar[int] = 4
+    tunes_shrinkage = False  # the penalty already regularises
 
     def __post_init__(self) -> None:
         if self.penalty is not None and not 0 <= self.penalty < float("inf"):

@@ -29,11 +29,10 @@ class Tuner:
     def run(self, solver: Solver, d: int | None, s: int | None) -> tuple[Solution, Tuning]:
         """The final solution, normalised under the unshrunk Sigma, and how it was chosen."""
         solution, tuning = self._run(solver, d, s)
-        settings = self.design.settings
         if (
-            settings.tuning == settings.shrinkage == "auto"
+            self.design.settings.tuning == "auto"
             and tuning.is_close
-            and len(self.design.shrinkages()) > 1
+            and len(self._shrinkages(solver, "cv")) > 1
         ):
             # Weak variables in a modest sample: folds and shrinkage are worth their time.
             return replace(self, default="cv")._run(solver, d, s)
@@ -81,15 +80,11 @@ class Tuner:
         return "cv" if isinstance(solver, PenalizedSolver) else self.default or self.design.default_tuning()
 
     def _shrinkages(self, solver: Solver, name: str) -> Sequence[float]:
-        """A penalty already regularises, and only held-out samples can show that shrinkage helps."""
-        tau, kind = self.design.settings.shrinkage, registry().load("criterion", name)
-        if tau != "auto":
-            return (tau,)
-        return (
-            self.design.shrinkages()
-            if kind.cross_validated and not isinstance(solver, PenalizedSolver)
-            else (0.0,)
-        )
+        """Only held-out samples can show that shrinkage helps."""
+        if self.design.settings.shrinkage != "auto":
+            return (self.design.settings.shrinkage,)
+        tuned = solver.tunes_shrinkage and registry().load("criterion", name).cross_validated
+        return self.design.shrinkages() if tuned else (0.0,)
 
     def _choose_d(self, pilot: Solver, problem: Problem) -> Tuning:
         name = self._criterion(pilot)
@@ -98,9 +93,10 @@ class Tuner:
         if self.design.nested:
             return self._search(pilot, problem, name, each_d=True)
         best = self._search(pilot, replace(problem, d=1), name)
-        while best.d < problem.d and beats(
-            rival := self._search(pilot, replace(problem, d=best.d + 1), name), best
-        ):
+        for d in range(2, problem.d + 1):
+            rival = self._search(pilot, replace(problem, d=d), name)
+            if not beats(rival, best):
+                break
             best = rival
         return best
 

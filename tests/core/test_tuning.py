@@ -105,3 +105,9 @@ def test_lymphoma_gets_two_directions(real_data):
     sir = SparseSIR().fit(table.drop(columns="y"), table["y"])
     assert (sir.n_components_, sir.signal_) == (2, True)
     assert 2 < sir.get_support().sum() <= 32
+
+
+def test_exact_keeps_its_proof_when_samples_are_scarce():
+    data = simulate("tang_c", n=40, p=30)
+    solution = fit_model(Data.of(data.X, data.y), solver="exact", sparsity=3).solution
+    assert solution.upper_bound == pytest.approx(solution.objective)

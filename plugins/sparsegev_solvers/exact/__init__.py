@@ -33,6 +33,7 @@ class Exact(Solver):
     k_best: int = 1
 
     supports_always_include = True
+    tunes_shrinkage = False  # the proof is about Sigma itself
     max_p = 1000
 
     def __post_init__(self) -> None:
