@@ -35,7 +35,7 @@ class Tuner:
             and len(self._shrinkages(solver, "cv")) > 1
         ):
             # Weak variables in a modest sample: folds and shrinkage are worth their time.
-            return replace(self, default="cv")._run(solver, d, s)
+            return replace(self, default="cv")._run(solver, d if solver.chooses_d else tuning.d, s)
         return solution, tuning
 
     def _run(self, solver: Solver, d: int | None, s: int | None) -> tuple[Solution, Tuning]:
@@ -48,7 +48,7 @@ class Tuner:
         name = self._criterion(solver)
 
         own_d = d is None and solver.chooses_d and s is None
-        tuning = None
+        tuning, taus = None, self._shrinkages(solver, name)
         if d is None and problem.d > 1 and not own_d:
             # The default solver chooses d for all: it is quick, and solvers are then compared at the same d.
             pilot = make_solver(DEFAULT_SOLVER)
@@ -57,14 +57,16 @@ class Tuner:
             clear = not tuning.is_close and problem.groups is None
             settled = not self.design.nested or (clear if tuning.path else tuning.d == problem.d)
             reusable = solver == pilot and tuning.criterion == name and settled
+            if len(tuning.curves) == len(taus) > 2:
+                # Spare directions call for more shrinkage, so the chosen d needs that much or a step less.
+                taus = taus[max(taus.index(tuning.shrinkage) - 1, 0) :][:2]
             start = tuning.path[tuning.index].support if tuning.path and s is None else None
             problem, tuning = replace(problem, d=tuning.d, start=start), tuning if reusable else None
         if tuning is None:
-            taus = self._shrinkages(solver, name)
             if is_determined(problem, solver) and len(taus) == 1:
                 tuning = Tuning(None, [], taus[0], 0, problem.d)
             else:
-                tuning = self._search(solver, problem, name, any_d=own_d)
+                tuning = self._search(solver, problem, name, taus, any_d=own_d)
         return self._finish(solver, problem, tuning, 1 if own_d else problem.d)
 
     @cached_property
@@ -79,7 +81,7 @@ class Tuner:
             return self.design.settings.tuning
         return "cv" if isinstance(solver, PenalizedSolver) else self.default or self.design.default_tuning()
 
-    def _shrinkages(self, solver: Solver, name: str) -> Sequence[float]:
+    def _shrinkages(self, solver: Solver, name: str) -> tuple[float, ...]:
         """Only held-out samples can show that shrinkage helps."""
         if self.design.settings.shrinkage != "auto":
             return (self.design.settings.shrinkage,)
@@ -90,11 +92,12 @@ class Tuner:
         name = self._criterion(pilot)
         if not issubclass(registry().load("criterion", name), NestedCriterion):
             name = self.design.default_tuning()
+        taus = self._shrinkages(pilot, name)
         if self.design.nested:
-            return self._search(pilot, problem, name, each_d=True)
-        best = self._search(pilot, replace(problem, d=1), name)
+            return self._search(pilot, problem, name, taus, each_d=True)
+        best = self._search(pilot, replace(problem, d=1), name, taus)
         for d in range(2, problem.d + 1):
-            rival = self._search(pilot, replace(problem, d=d), name)
+            rival = self._search(pilot, replace(problem, d=d), name, (best.shrinkage,))
             if not beats(rival, best):
                 break
             best = rival
@@ -107,14 +110,21 @@ class Tuner:
         return grid if cap is None else [s for s in grid if s <= cap] or grid[:1]
 
     def _search(
-        self, solver: Solver, problem: Problem, name: str, *, each_d: bool = False, any_d: bool = False
+        self,
+        solver: Solver,
+        problem: Problem,
+        name: str,
+        taus: tuple[float, ...],
+        *,
+        each_d: bool = False,
+        any_d: bool = False,
     ) -> Tuning:
         """Score every candidate, and choose. `each_d` chooses d too, and `any_d` leaves it to the solver."""
         kind: type[Criterion] = registry().load("criterion", name)
         parts = self._folds if kind.cross_validated else [(self.design, self.design.data)]
         smallest = replace(problem, d=1) if each_d else problem
         curves, paths = [], {}
-        for tau in self._shrinkages(solver, name):
+        for tau in taus:
             criteria = [kind(design, data) for design, data in parts]
             grid = self._grid(solver, smallest.shrunk(tau))
             curve, paths[tau] = walk(solver, problem, tau, grid, criteria, each_d=each_d)
