@@ -53,14 +53,15 @@ class Standardized:
         """All of Z, as an n x p array."""
         return self.take(np.arange(self.shape[1]))
 
-    def gram(self, index: Indices, other: Indices | None = None) -> Array:
-        """Z[:, index]' Z[:, other] / n."""
-        n, right = self.shape[0], index if other is None else other
-        total = np.zeros((len(index), len(right)))
-        for rows in chunks(n, max(CHUNK // max(*total.shape, 1), 1024)):
+    def gram(self, index: Indices) -> Array:
+        """Z[:, index]' Z[:, index] / n."""
+        n = self.shape[0]
+        weight, total = 1 / (np.sqrt(n) * self.scale[index]), None
+        for rows in chunks(n, max(CHUNK // max(len(index), 1), 1024)):
             part = self._centred(index, rows)
-            total += part.T @ (part if other is None else self._centred(other, rows))
-        return total / (n * (self.scale[index, None] * self.scale[right]))
+            part *= weight
+            total = part.T @ part if total is None else np.add(total, part.T @ part, out=total)
+        return np.asarray(total)
 
     def covariance_with(self, V: Array) -> Array:
         """Z'V / n for an n x k array V, in one pass over X."""
