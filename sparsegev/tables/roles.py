@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _ID = re.compile(
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?")
 _TOTALS = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"0\d+")
+_GENOTYPE = re.compile(r"(([a-z])[/|]?\2)+", re.IGNORECASE)
 
 
 def is_number(cell: str) -> bool:
@@ -121,11 +123,21 @@ def read_response(table: Table, j: int, rows: np.ndarray, notes: list[str]) -> n
     for word in sorted(words):
         if word.lower() in MISSING:
             notes.append(f"{word!r} is read as a class ({np.sum(cells == word)} samples), not as missing.")
-    plain = {level: re.sub(r"[\s_]|\.$", "", level.casefold()) for level in levels}
+    _refuse_respellings(table, j, levels)
+    return cells
+
+
+def _refuse_respellings(table: Table, j: int, levels: list[str]) -> None:
+    """Refuse classes that differ only in case, spacing or a full stop. Case counts in genotypes such as Aa."""
+    plain = {level: re.sub(r"[\s_]|\.$", "", normalize("NFKC", level)) for level in levels}
+    if not all(map(_GENOTYPE.fullmatch, plain.values())):
+        plain = {level: text.casefold() for level, text in plain.items()}
     if alike := repeated(plain.values()):
         spellings = listing(repr(level) for level in levels if plain[level] in alike)
-        notes.append(f"The classes {spellings} look alike, but are kept apart.")
-    return cells
+        raise InputError(
+            f"{table.path}: the classes {spellings} of {table.names[j]!r} look like spellings of one class. "
+            "Spell them alike or, if they differ, give them distinct names."
+        )
 
 
 def _refuse(table: Table, j: int, rows: np.ndarray, problem: str) -> None:

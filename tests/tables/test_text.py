@@ -83,6 +83,7 @@ def test_roles_by_flag(save):
         ("TRUE FALSE TRUE", ["TRUE", "FALSE", "TRUE"]),
         ("01 1 02", ["01", "1", "02"]),
         ("1 2 3a", ["1", "2", "3a"]),
+        ("AA Aa aa", ["AA", "Aa", "aa"]),
         ("caf\u00e9 cafe\u0301 tea", ["caf\u00e9", "caf\u00e9", "tea"]),
     ],
 )
@@ -92,10 +93,15 @@ def test_response_keeps_its_type(save, cells, y):
     assert data.y.dtype.kind == np.array(y).dtype.kind
 
 
-def test_doubtful_classes_are_noted(save):
-    notes = " ".join(read_dataset(Source(save("y,a\nNA,1\nTumor,2\ntumor,3\n"), "y")).notes)
+def test_a_class_called_na_is_noted(save):
+    notes = " ".join(read_dataset(Source(save("y,a\nNA,1\nEU,2\nEU,3\n"), "y")).notes)
     assert "'NA' is read as a class" in notes
-    assert "'Tumor', 'tumor'" in notes
+
+
+@pytest.mark.parametrize("pair", [("Tumor", "tumor"), ("B cell", "B_cell"), ("M", "m"), ("no", "no.")])
+def test_two_spellings_of_a_class_are_refused(save, pair):
+    with pytest.raises(InputError, match=f"{pair[0]!r}, {pair[1]!r} of 'y' look like spellings of one class"):
+        read_dataset(Source(save("y,a\n{},1\n{},2\nother,3\n".format(*pair)), "y"))
 
 
 def test_repeated_names_are_kept_apart(save):
