@@ -28,7 +28,9 @@ if __name__ == "__main__":
             x, y = 1000 * points.time[solver], 100 * points.exact[solver]
             axes.scatter(x, y, s=60, color=COLORS[0] if solver == "default" else "grey", zorder=3)
             axes.annotate(name, (x, y), xytext=(8, 0), textcoords="offset points", va="center")
-        axes.set(xscale="log", xlim=(1.5, 4000), ylim=(-6, 104), title="Four simulated models, n = 1000, p = 600")
+        axes.set(
+            xscale="log", xlim=(1.5, 4000), ylim=(-6, 104), title="Four simulated models, n = 1000, p = 600"
+        )
         axes.set(xlabel="Milliseconds for a tuned fit", ylabel="Exactly the right variables (%)")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.figure.savefig(sys.argv[2], facecolor="white", metadata={"Date": None})
