@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from common import apart, data_file, seconds, show
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from sparsegev import SparseSIR
+from sparsegev import NoSignalWarning, SparseSIR
 from sparsegev.linalg.dcor import marginal_distance_correlations
 from sparsegev.linalg.standardized import standardize
 
@@ -134,6 +135,7 @@ def start_up():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", NoSignalWarning)
     parts = [large, single_cell, threads, screening, start_up]
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         part()
