@@ -65,14 +65,14 @@ class Standardized:
 
     def covariance_with(self, V: Array) -> Array:
         """Z'V / n for an n x k array V, in one pass over X."""
-        product = np.zeros((self.X.shape[1], V.shape[1]))
+        product = np.zeros((V.shape[1], self.X.shape[1]))
         for rows, columns, tile in tiles(self.X):
-            product[columns] += tile.T @ V[rows]
-        if len(self.columns) < len(product):
-            product = product[self.columns]
-        product -= np.outer(self.mean, np.ones(len(V)) @ V)
-        product /= (len(V) * self.scale)[:, None]
-        return product
+            product[:, columns] += V[rows].T @ tile  # BLAS takes twice as long over X'V
+        if len(self.columns) < product.shape[1]:
+            product = product.take(self.columns, axis=1)
+        product -= np.outer(np.ones(len(V)) @ V, self.mean)
+        product /= len(V) * self.scale
+        return product.T
 
     def __matmul__(self, B: Array) -> Array:
         """ZB for a p x k array B. Only the columns that B uses are read when they are few."""
@@ -81,10 +81,10 @@ class Standardized:
             return self.take(used) @ B[used]
         weights = np.zeros((self.X.shape[1], B.shape[1]))
         weights[self.columns] = B / self.scale[:, None]
-        product = np.zeros((self.shape[0], B.shape[1]))
+        product = np.zeros((B.shape[1], self.shape[0]))
         for rows, columns, tile in tiles(self.X):
-            product[rows] += tile @ weights[columns]
-        return product - (self.mean / self.scale) @ B
+            product[:, rows] += weights[columns].T @ tile.T
+        return product.T - (self.mean / self.scale) @ B
 
     def rank(self, enough: int) -> int:
         """The rank of Z, or a lower bound on it that is at least `enough`."""
@@ -120,16 +120,16 @@ def standardize(X: Matrix, V: Array, names: Sequence[str] | None = None) -> tupl
     """
     n, p = X.shape
     weights = np.column_stack([np.ones(n), V])
-    moments, mean_square = np.zeros((p, weights.shape[1])), np.zeros(p)
+    moments, mean_square = np.zeros((weights.shape[1], p)), np.zeros(p)
     with np.errstate(invalid="ignore", over="ignore"):
         for rows, columns, tile in tiles(X):
-            moments[columns] += tile.T @ weights[rows]
+            moments[:, columns] += weights[rows].T @ tile
             squares = tile.power(2).sum(axis=0) if is_sparse(tile) else np.einsum("ij,ij->j", tile, tile)
             mean_square[columns] += squares / n
     if not np.isfinite(mean_square).all():
         require_finite(X, np.flatnonzero(~np.isfinite(mean_square)), names)
         raise InputError("X has values above 1e150, too large to square. Rescale those columns.")
-    mean = moments[:, 0] / n
+    mean = moments[0] / n
     variance = mean_square - mean**2
 
     # The difference cancels where the mean dwarfs the spread, so those columns are measured again.
@@ -141,8 +141,8 @@ def standardize(X: Matrix, V: Array, names: Sequence[str] | None = None) -> tupl
     varying = np.flatnonzero(variance > float(rounding) ** 2 * mean_square)
 
     Z = Standardized(X, varying, mean[varying], np.sqrt(variance[varying]), varying)
-    centred = moments[varying, 1:] - np.outer(Z.mean, weights[:, 0] @ V)
-    return Z, centred / (n * Z.scale)[:, None]
+    centred = moments[1:].take(varying, axis=1) - np.outer(weights[:, 0] @ V, Z.mean)
+    return Z, (centred / (n * Z.scale)).T
 
 
 def require_finite(X: Matrix, columns: Indices, names: Sequence[str] | None = None) -> None:
