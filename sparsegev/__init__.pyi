@@ -28,6 +28,7 @@ from .linalg.arrays import Indices as Indices
 from .linalg.dcor import distance_correlation as distance_correlation
 from .linalg.eigen import COLLINEAR as COLLINEAR
 from .linalg.eigen import eigh as eigh
+from .linalg.eigen import thin_factor as thin_factor
 from .linalg.eigen import whitener as whitener
 from .linalg.operators import Covariance as Covariance
 from .linalg.operators import Identity as Identity

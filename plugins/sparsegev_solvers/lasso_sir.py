@@ -9,7 +9,7 @@ from sparsegev_solvers.penalized.quadratic import BlockQuadratic
 from sparsegev_solvers.penalized.walk import Walk, WalkingSolver
 
 MAX_ITERATIONS = 500
-TOLERANCE = 1e-5
+EXACT, ROUGH = 1e-5, 1e-3  # how far a pseudo-response may still move
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class PseudoResponses:
     def __init__(self, problem: Problem, iterate: bool, capped: bool) -> None:
         assert problem.M.factor is not None
         self.quadratic, self.iterate = BlockQuadratic(problem), iterate
+        self.tolerance = ROUGH if problem.rough else EXACT
         self.F = self.quadratic.unit[:, None] * problem.M.factor
         # Fv is an eigenvector of M when v is one of F'F.
         self.responses = [v[:, None] for v in eigh(self.F.T @ self.F)[1].T[: problem.d]]
@@ -87,7 +88,7 @@ class PseudoResponses:
                 if (size := _norm(image)) <= 1e-7 * _norm(beta):
                     break
                 v, previous = image / size, v
-                if (change := max(_norm(v - previous), change / 100)) < TOLERANCE:
+                if (change := max(_norm(v - previous), change / 100)) < self.tolerance:
                     break
             else:
                 settled = False

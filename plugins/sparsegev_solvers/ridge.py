@@ -57,7 +57,7 @@ class Ridge(PenalizedSolver):
         return (top * 0.5 ** np.arange(np.log2(top / 1e-6))).tolist()
 
     def path(self, problem: Problem, grid: Sequence[float]) -> Iterator[Solution]:
-        unit, tolerance = inverse_scale(problem.Sigma), EXACT if len(grid) == 1 else ROUGH
+        unit, tolerance = inverse_scale(problem.Sigma), ROUGH if problem.rough else EXACT
         directions = (
             _Spectral(problem, unit) if problem.M.factor is None else _Krylov(problem, unit, tolerance)
         )
@@ -68,9 +68,6 @@ class Ridge(PenalizedSolver):
             else:
                 solution = _classical(problem)
             yield replace(solution, details={"penalty": tau})
-
-    def refine(self, problem: Problem, solution: Solution) -> Solution:
-        return next(self.path(problem, [solution.details["penalty"]]))
 
 
 def _classical(problem: Problem) -> Solution:

@@ -15,7 +15,7 @@ MULTIPLES = (2.0, 0.7, 0.2)
 
 RATIO = 0.75
 WIDE_DEPTH = 0.02  # with p above n, weaker penalties keep hundreds of variables, slowly and to no gain
-TOLERANCE = 1e-4
+EXACT, ROUGH = 1e-4, 1e-3
 MAX_ITERATIONS = 1000
 
 
@@ -64,6 +64,7 @@ class DoublePenalty:
     def __init__(self, problem: Problem, rank_penalty: float | None) -> None:
         assert problem.M.factor is not None
         self.quadratic, self.d, self.rank_penalty = BlockQuadratic(problem), problem.d, rank_penalty
+        self.tolerance = ROUGH if problem.rough else EXACT
         self.F = self.quadratic.unit[:, None] * problem.M.factor
         self.ceiling = self.quadratic.ceiling(self.F)
         self.noise = (self.F.shape[1] / problem.samples.n) ** 0.5 if problem.samples else np.inf
@@ -120,11 +121,11 @@ class DoublePenalty:
         def step(Y: Array) -> Array:
             # Y = C + multiplier / gamma, where C is the copy of B that has low rank.
             C = _threshold(Y, l2 / gamma)[0]
-            self.B = quadratic.descend(F + gamma * (2 * C - Y), l1, self.B, gamma, TOLERANCE / 10)[0]
+            self.B = quadratic.descend(F + gamma * (2 * C - Y), l1, self.B, gamma, self.tolerance / 10)[0]
             return Y + self.B - C
 
         Y = quadratic.padded(self.B) + quadratic.padded(self.dual) * (l2 / gamma)
-        tolerance = TOLERANCE * float(np.abs(F).max()) / max(gamma, 1)
+        tolerance = self.tolerance * float(np.abs(F).max()) / max(gamma, 1)
         Y, converged = fixed_point(step, Y, tolerance, MAX_ITERATIONS)
         C, V = _threshold(Y, l2 / gamma)
         self.dual = (Y - C) * (gamma / l2)

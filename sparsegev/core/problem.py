@@ -57,6 +57,8 @@ class Problem:
         A support that is known to be good. A path may start from it, or ignore it.
     d_is_open : bool
         d is only an upper limit, and each point of the path will also be scored with fewer directions.
+    rough : bool
+        The solutions only guide tuning, as in a fold, so an iteration may stop at about three digits.
 
     Examples
     --------
@@ -76,6 +78,7 @@ class Problem:
     split: int | None = None
     start: Indices | None = None
     d_is_open: bool = False
+    rough: bool = False
 
     def __post_init__(self) -> None:
         rank = self.p if self.M.factor is None else min(self.M.factor.shape)

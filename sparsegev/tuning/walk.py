@@ -30,7 +30,7 @@ def walk(
     """
     d, problems = problem.d, [replace(problem, s=None, d_is_open=each_d)]
     if criteria[0].cross_validated:  # a fold gets nothing from the whole sample's problem, such as its start
-        problems = [replace(c.design.problem, d=min(d, c.design.problem.d)) for c in criteria]
+        problems = [replace(c.design.problem, d=min(d, c.design.problem.d), rough=True) for c in criteria]
     rows, sizes, ranks, best, first_path = [], [], [], [], []
     for solutions in zip(*(solver.path(part.shrunk(tau), grid) for part in problems), strict=False):
         row = np.zeros((len(criteria), d if each_d else 1))

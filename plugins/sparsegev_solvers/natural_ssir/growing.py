@@ -27,8 +27,8 @@ class GrowingRelaxation:
         self.state = np.zeros((2, 0, 0))
 
     def __call__(self, rho: float) -> Relaxed:
-        self._settle(rho, ROUGH)
-        return self._settle(rho, EXACT)
+        relaxed = self._settle(rho, ROUGH)
+        return relaxed if self.problem.rough else self._settle(rho, EXACT)
 
     def _settle(self, rho: float, tolerance: float) -> Relaxed:
         while True:

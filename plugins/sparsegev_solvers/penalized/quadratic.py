@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from sparsegev import COLLINEAR, Array, Indices, Problem, Solution, eigh
+from sparsegev import COLLINEAR, Array, Indices, Problem, Solution, eigh, thin_factor
 from sparsegev_solvers.penalized.newton import newton_steps
 from sparsegev_solvers.penalized.working_set import WorkingSet, inverse_scale
 
-TOLERANCE = 1e-8
+EXACT, ROUGH = 1e-8, 1e-5  # the largest step of a settled sweep, relative to U
 SWEEPS = 30
 MAX_ROUNDS = 200
 ONE = np.ones((1, 1))
@@ -47,6 +47,7 @@ class BlockQuadratic:
         self._turns: dict[int, Array] = {}  # each group's principal axes, by its first row
         self._axes: tuple[Any, Any] | None = None  # to those axes, and back
         self.S = self._rotated = np.zeros((0, 0))
+        self._factor: Array | None = None  # of the rotated S, once the rows far outnumber the samples
         if len(problem.forced_units):
             self._add(problem.forced_units)
 
@@ -95,7 +96,7 @@ class BlockQuadratic:
         return True
 
     def descend(
-        self, U: Array, penalty: float, B: Array, ridge: float = 0.0, tolerance: float = TOLERANCE
+        self, U: Array, penalty: float, B: Array, ridge: float = 0.0, tolerance: float | None = None
     ) -> tuple[Array, bool]:
         """The minimiser on the working set, to whose rows U is cut, with ridge ||B||^2 / 2 added."""
         from sparsegev_solvers.penalized.descent import sweeps
@@ -104,14 +105,16 @@ class BlockQuadratic:
         if not B.size:
             return B, True
         Ut, Bt = (U.T, B.T) if axes is None else ((axes[0] @ U).T, (axes[0] @ B).T)
-        limits, tolerance = penalty * self.weights[self._blocks], tolerance * np.abs(U).max()
+        limits = penalty * self.weights[self._blocks]
+        tolerance = (tolerance or (ROUGH if self.problem.rough else EXACT)) * np.abs(U).max()
 
+        Ut, curvature = np.ascontiguousarray(Ut), S.diagonal().copy()
         for _ in range(MAX_ROUNDS):
-            Bt = Bt.copy()
-            G = np.subtract(Ut, Bt @ S, order="C")
-            # Sweep for about as long as a Newton step takes.
-            count = SWEEPS + np.count_nonzero(Bt) // 4
-            if converged := sweeps(S, G, Bt, self._starts, limits, ridge, tolerance, count):
+            Bt, nonzero = Bt.copy(), np.count_nonzero(Bt)
+            # A sweep reads a row of S for each nonzero entry, or a row of the factor for every entry.
+            A = S if self._factor is None or nonzero < len(Bt) * self._factor.shape[1] else self._factor
+            count = SWEEPS + nonzero // 4  # for about as long as a Newton step takes
+            if converged := sweeps(A, curvature, Ut, Bt, self._starts, limits, ridge, tolerance, count):
                 break
             labels = np.repeat(np.arange(len(limits)), np.diff(self._starts))
             Bt = newton_steps(S, Ut.T, Bt.T, labels, limits, ridge).T
@@ -146,3 +149,5 @@ class BlockQuadratic:
             axes = block_diag([self._turns.get(start, ONE) for start in self._starts[:-1].tolist()], "csr")
             self._axes = axes.T.tocsr(), axes
             self._rotated = np.ascontiguousarray(self._axes[0] @ (self._axes[0] @ self.S).T)
+        if (samples := self.problem.samples) and len(self.rows) > 2 * samples.n:
+            self._factor = thin_factor(self._rotated, samples.n)

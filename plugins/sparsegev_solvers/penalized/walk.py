@@ -1,7 +1,7 @@
 """Solvers that move from one penalty to another with warm starts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -39,7 +39,7 @@ class WalkingSolver(PenalizedSolver):
         raise NotImplementedError(f"{type(self).__name__} must define walk().")
 
     def penalties(self, problem: Problem) -> Sequence[Any]:
-        return descending(problem, self.walk(problem).ceiling).tolist()
+        return descending(problem, self.walk(replace(problem, rough=True)).ceiling).tolist()
 
     def path(self, problem: Problem, grid: Sequence[Any]) -> Iterator[Solution]:
         return map(self.walk(problem), grid)
