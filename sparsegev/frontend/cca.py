@@ -85,14 +85,14 @@ class Blocks(Operator):
         self.A, self.size, self.within = A, A.size, within
         self._first = np.arange(A.size) < split
 
-    def _kept(self, rows: Indices | slice, columns: Indices) -> Array:
+    def _kept(self, rows: Indices, columns: Indices | slice) -> Array:
         return (self._first[rows, None] == self._first[columns]) == self.within
 
     def diagonal(self) -> Array:
         return self.A.diagonal() * self.within
 
     def columns(self, index: Indices) -> Array:
-        return self.A.columns(index) * self._kept(slice(None), index)
+        return self.A.columns(index) * self._kept(index, slice(None)).T  # both are stored by column
 
     def block(self, index: Indices) -> Array:
         return self.A.block(index) * self._kept(index, index)

@@ -33,12 +33,13 @@ def thin_factor(M: Array, max_rank: int) -> Array | None:
     """F with M = FF' and at most `max_rank` columns, by pivoted Cholesky; None if there is none."""
     residual = M.diagonal().copy()
     tolerance = 1e-12 * max(residual.max(), 0)
-    F = np.zeros((len(M), 0))
+    Ft, rank = np.empty((max_rank, len(M))), 0
     while residual.max() > tolerance:
-        if F.shape[1] == max_rank:
+        if rank == max_rank:
             return None
         j = residual.argmax()
-        column = (M[j] - F @ F[j]) / np.sqrt(residual[j])
-        F = np.column_stack([F, column])
-        residual -= column**2
+        Ft[rank] = (M[j] - Ft[:rank, j] @ Ft[:rank]) / np.sqrt(residual[j])
+        residual -= Ft[rank] ** 2
+        rank += 1
+    F = Ft[:rank].T.copy()
     return F if np.abs(M - F @ F.T).max() <= 10 * tolerance else None

@@ -57,7 +57,7 @@ def minimiser(problem, U, penalty):
 
 @pytest.mark.parametrize("k", [1, 3])
 @pytest.mark.parametrize("groups", [None, np.arange(60) % 17])
-@pytest.mark.parametrize(("n", "rho"), [(200, 0.5), (30, 0.99), (12, 0.9)])  # n = 12 sweeps through a factor
+@pytest.mark.parametrize(("n", "rho"), [(200, 0.5), (30, 0.99), (8, 0.9)])  # n = 8 sweeps through a factor
 def test_the_quadratic_agrees_with_cvxpy_and_is_stationary(n, rho, groups, k):
     problem = sir(n, 60, rho=rho, groups=groups, always_include=[40])
     U, penalty = problem.M.factor[:, :k], 0.01

@@ -149,5 +149,5 @@ class BlockQuadratic:
             axes = block_diag([self._turns.get(start, ONE) for start in self._starts[:-1].tolist()], "csr")
             self._axes = axes.T.tocsr(), axes
             self._rotated = np.ascontiguousarray(self._axes[0] @ (self._axes[0] @ self.S).T)
-        if (samples := self.problem.samples) and len(self.rows) > 2 * samples.n:
+        if (samples := self.problem.samples) and len(self.rows) > 4 * samples.n:
             self._factor = thin_factor(self._rotated, samples.n)
