@@ -48,12 +48,12 @@ def apart(job, limit=20):
         process.join()
 
 
-def abess_fit(X, y, largest=15):
-    """The peer's fit: abess's multi-task regression on the indicators of five slices, for s = 1..15."""
+def abess_fit(X, y, largest=15, **options):
+    """The peer's fit: abess's multi-task regression on the indicators of five slices, for s = 1..largest."""
     import abess
 
     indicators = np.eye(5)[np.argsort(np.argsort(y)) * 5 // len(y)]
-    return lambda: abess.MultiTaskRegression(support_size=range(1, largest + 1)).fit(X, indicators)
+    return lambda: abess.MultiTaskRegression(support_size=range(1, largest + 1), **options).fit(X, indicators)
 
 
 def data_file(name):

@@ -38,6 +38,7 @@ SHAPES = {
     "data frame": USUAL | {"store": pd.DataFrame},
     "sparse": {"n": 3000, "p": 3000, "density": 0.05, "store": sparse.csr_matrix},
 }
+SAME_WORK = {"small n": {"cv": 5}, "s = 100": {"largest": 105}}  # where the default fit does more than abess
 
 
 def draw(n, p, s=6, classes=0, density=1.0, store=np.asarray):
@@ -86,6 +87,8 @@ def shapes(names):
             "n x p": f"{X.shape[0]} x {X.shape[1]}",
             "abess": milliseconds(peer("sir", X, y)),
         }
+        more = SAME_WORK.get(shape)
+        row["abess, same work"] = milliseconds(abess_fit(X, y, **more)) if more else ""
         if "pca" in names:
             row["abess PCA"] = milliseconds(peer("pca", X, y))
         for name in names:
