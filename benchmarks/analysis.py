@@ -43,7 +43,7 @@ def calibration():
         (no_signal, 60, 200, 1, False, 30),
         (no_signal, 1000, 200, 1, False, 100),
         (classes_in_line, 60, 200, 2, False, 10),
-        (one_index, 400, 100, 2, False, 60),
+        (one_index, 400, 100, 2, False, 300),
         (two_indices, 400, 100, 2, True, 10),
     ]:
         rng, runs = np.random.default_rng(n + direction), round(runs * SCALE)

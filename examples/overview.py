@@ -27,9 +27,10 @@ if __name__ == "__main__":
         for solver, name in NAMES.items():
             x, y = 1000 * points.time[solver], 100 * points.exact[solver]
             axes.scatter(x, y, s=60, color=COLORS[0] if solver == "default" else "grey", zorder=3)
-            axes.annotate(name, (x, y), xytext=(8, 0), textcoords="offset points", va="center")
+            shift, side = (-8, "right") if solver == "natural_ssir" else (8, "left")
+            axes.annotate(name, (x, y), xytext=(shift, 0), textcoords="offset points", ha=side, va="center")
         axes.set(
-            xscale="log", xlim=(1.5, 4000), ylim=(-6, 104), title="Four simulated models, n = 1000, p = 600"
+            xscale="log", xlim=(4, 2000), ylim=(0, 104), title="Four simulated models, n = 1000, p = 600"
         )
         axes.set(xlabel="Milliseconds for a tuned fit", ylabel="Exactly the right variables (%)")
         axes.xaxis.set_major_formatter("{x:g}")
