@@ -86,12 +86,12 @@ def single_cell(n=20_000, p=20_000):
 def threads():
     def on(count, X, y):
         with threadpool_limits(count):
-            return seconds(lambda: SparseSIR().fit(X, y), repeats=15, budget=1)[0]
+            return seconds(lambda: SparseSIR().fit(X, y), repeats=5, budget=0.3)[0]
 
     rows = []
     for n, p in [(200, 20), (60, 4000), (1000, 600), (1000, 4000), (8000, 900), (2000, 30_000)]:
         X, y = model_b(n, p)
-        one, two = np.median([(on(1, X, y), on(2, X, y)) for _ in range(3)], axis=0)
+        one, two = np.median([(on(1, X, y), on(2, X, y)) for _ in range(9)], axis=0)
         rows.append(
             {"n": n, "p": p, "one thread ms": 1000 * one, "two ms": 1000 * two, "two / one": two / one}
         )

@@ -41,6 +41,8 @@ class Evidence:
     def p_values(self) -> Array:
         """One for each direction. None is below an earlier one, as a direction presumes those before it."""
         as_good = ~(self.null < (self.gains - 1e-9 * np.abs(self.gains))[:, None])
+        # The null of a later direction is approximate, and too low among gains that are no gain at all.
+        as_good[1:] |= self.gains[1:, None] <= 0
         return np.maximum.accumulate((1 + as_good.sum(axis=1)) / (1 + self.null.shape[1]))
 
     def table(self) -> pd.DataFrame:

@@ -6,14 +6,22 @@ from sparsegev.analysis import analyze
 from sparsegev.analysis.permutation import Shuffler
 
 
-@pytest.mark.parametrize("direction", [1, 2])
-def test_a_direction_that_is_not_there_gets_uniform_p_values(direction):
+def p_values_of_a_missing(direction):
     rng, p_values = np.random.default_rng(direction), []
     for _ in range(60):
         X = rng.standard_normal((200, 20))
         y = (direction - 1) * (X[:, 0] + X[:, 1]) + rng.standard_normal(200)
         p_values.append(analyze(X, y, n_components=direction).permutation_test(4).p_values[-1])
-    assert np.mean(p_values) == pytest.approx(0.6, abs=0.12)
+    return np.array(p_values)
+
+
+def test_no_signal_gets_uniform_p_values():
+    assert p_values_of_a_missing(1).mean() == pytest.approx(0.6, abs=0.12)
+
+
+def test_a_second_direction_that_is_not_there_is_rejected_no_more_than_its_level():
+    p_values = p_values_of_a_missing(2)
+    assert all(np.mean(p_values <= level) <= level for level in (0.2, 0.4, 0.6, 0.8))
 
 
 def test_real_directions_are_found(frame, label):
