@@ -8,7 +8,7 @@ import numpy as np
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.eigen import whitener
 
-MAX_CENTRES = 64
+CENTRES, MAX_CENTRES = 24, 64  # for each direction, and in all
 BUMPS = {4.0: -4, 2.0: -2, 1.0: -2}
 """Widths to try, in standard deviations of the scores, each with log10 of the least penalty that keeps it tame."""
 
@@ -78,7 +78,7 @@ class Link:
     def fit(cls, scores: Array, y: Array) -> "Link":
         spread = np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1)
         plane = np.column_stack([np.ones(len(y)), scores])
-        centres = scores[_spread_out(scores / spread, MAX_CENTRES)]
+        centres = scores[_spread_out(scores / spread, min(CENTRES * len(spread), MAX_CENTRES))]
         errors, heights, widths = _best_bumps(plane, y, scores, centres, spread)
         gain = errors[0] - errors[1]
         # The best of many tries gains a little by luck, so a small gain must be clear: two standard errors.
