@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -40,13 +42,9 @@ class Standardized:
 
     def take(self, index: Indices, rows: slice = slice(None)) -> Array:
         """Z[rows, index], dense."""
-        part = self._centred(index, rows)
-        part /= self.scale[index]
-        return part
-
-    def _centred(self, index: Indices, rows: slice) -> Array:
         part = take_columns(self.X, self.columns[index], rows)
         part -= self.mean[index]
+        part /= self.scale[index]
         return part
 
     def dense(self) -> Array:
@@ -56,12 +54,10 @@ class Standardized:
     def gram(self, index: Indices) -> Array:
         """Z[:, index]' Z[:, index] / n."""
         n = self.shape[0]
-        weight, total = 1 / (np.sqrt(n) * self.scale[index]), None
-        for rows in chunks(n, max(CHUNK // max(len(index), 1), 1024)):
-            part = self._centred(index, rows)
-            part *= weight
-            total = part.T @ part if total is None else np.add(total, part.T @ part, out=total)
-        return np.asarray(total)
+        parts = (self.take(index, rows) for rows in chunks(n, max(CHUNK // max(len(index), 1), 1024)))
+        total = reduce(iadd, (part.T @ part for part in parts))
+        total /= n
+        return total
 
     def covariance_with(self, V: Array) -> Array:
         """Z'V / n for an n x k array V, in one pass over X."""

@@ -36,9 +36,12 @@ def sweeps(
             for j in range(first, last):
                 pull[j] = 0.0
                 for c in range(k):
-                    BS = BA[c, j] if width == m else 0.0
-                    for i in range(0 if width == m else width):
-                        BS += BA[c, i] * A[j, i]
+                    if width == m:
+                        BS = BA[c, j]
+                    else:
+                        BS = 0.0
+                        for i in range(width):
+                            BS += BA[c, i] * A[j, i]
                     force[c, j] = U[c, j] - BS + curvature[j] * B[c, j]
                     pull[j] += force[c, j] ** 2
                 total += pull[j]
