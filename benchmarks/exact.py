@@ -8,14 +8,14 @@ import numpy as np
 from common import seconds, show
 
 from sparsegev import Data, Problem, Settings, Solution, simulate, solve
-from sparsegev.frontend import make_design
+from sparsegev.methods import pose
 
 
 def sir(d, s, **settings):
     """A function that poses model (b) afresh, so that no covariance is cached."""
     data = simulate("tang_b", **settings)
     return lambda: replace(
-        make_design(Data.of(data.X, data.y), Settings(n_slices=6, basis="splines")).problem, d=d, s=s
+        pose(Data.of(data.X, data.y), Settings(n_slices=6, basis="splines")).problem, d=d, s=s
     )
 
 

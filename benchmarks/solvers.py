@@ -8,7 +8,7 @@ from scipy.linalg import orth
 from sklearn.linear_model import LassoCV
 
 from sparsegev import Data, Settings, fit_model, simulate
-from sparsegev.frontend import make_design
+from sparsegev.methods import pose
 from sparsegev.tuning.folds import design_folds
 
 TARGETS = {"lasso_sir": 10, "ridge": 10, "group_lasso_sir": 30, "seas": 50, "natural_ssir": 100}
@@ -42,7 +42,7 @@ def speed(data):
 
 def beside_lasso_cv(data):
     """LassoCV gets the pseudo-responses and folds ready made; lasso_sir's time includes making them."""
-    design = make_design(data, Settings())
+    design = pose(data, Settings())
     Z, Phi = design.problem.samples.Z.dense(), design.problem.samples.Phi
     responses = np.linalg.svd(design.problem.M.factor, full_matrices=False)[2][:2] @ Phi.T
     folds = design_folds(design, 5, 0)

@@ -1,9 +1,11 @@
 # The public names. __init__.py reads this file, and imports each name at first use.
 from .analysis import Analysis as Analysis
 from .analysis import analyze as analyze
+from .core.data import Data as Data
 from .core.hooks import hookimpl as hookimpl
 from .core.problem import Problem as Problem
 from .core.problem import Samples as Samples
+from .core.settings import Settings as Settings
 from .core.solution import Solution as Solution
 from .core.solver import PenalizedSolver as PenalizedSolver
 from .core.solver import Solver as Solver
@@ -20,9 +22,6 @@ from .estimators.lda import SparseLDA as SparseLDA
 from .estimators.pca import SparsePCA as SparsePCA
 from .estimators.save import SparseSAVE as SparseSAVE
 from .estimators.sir import SparseSIR as SparseSIR
-from .fitting import Fit as Fit
-from .fitting import fit_model as fit_model
-from .frontend.data import Data as Data
 from .linalg.arrays import Array as Array
 from .linalg.arrays import Indices as Indices
 from .linalg.dcor import distance_correlation as distance_correlation
@@ -34,11 +33,12 @@ from .linalg.operators import Covariance as Covariance
 from .linalg.operators import Identity as Identity
 from .linalg.operators import Operator as Operator
 from .model import Model as Model
+from .model.fitting import Fit as Fit
+from .model.fitting import fit_model as fit_model
 from .report.fit import write_report as write_report
 from .scenarios import Scenario as Scenario
 from .scenarios import Simulation as Simulation
 from .scenarios import simulate as simulate
-from .settings import Settings as Settings
 from .study.metrics import Outcome as Outcome
 from .study.run import run_study as run_study
 from .study.table import read_results as read_results

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pydantic import BaseModel, Field, field_validator
 
-from sparsegev.config import load_config, validate
+from sparsegev.core.config import load_config, validate
 from sparsegev.errors import InputError
 from sparsegev.tables import Source
 

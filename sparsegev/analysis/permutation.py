@@ -7,11 +7,11 @@ import pandas as pd
 
 from sparsegev.analysis.refits import MAX_REFITS, Refits, failures_among
 from sparsegev.core.checks import whole_number
+from sparsegev.core.data import Data
 from sparsegev.errors import InputError
-from sparsegev.fitting import Fit
-from sparsegev.frontend.cca import table_scores
-from sparsegev.frontend.data import Data
 from sparsegev.linalg.arrays import Array, Indices, take_columns
+from sparsegev.methods.cca import table_scores
+from sparsegev.model.fitting import Fit
 
 MAX_DENSE = 10**8  # entries in the largest X that is copied
 

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sparsegev.core.checks import whole_number
+from sparsegev.core.data import Data
+from sparsegev.core.progress import track
 from sparsegev.core.registry import registry
+from sparsegev.core.settings import Settings
 from sparsegev.core.solving import make_solver
 from sparsegev.errors import InputError, SolverError
-from sparsegev.fitting import Fit, fit_model
-from sparsegev.frontend import make_design
-from sparsegev.frontend.data import Data
-from sparsegev.progress import track
-from sparsegev.settings import Settings
+from sparsegev.methods import pose
+from sparsegev.model.fitting import Fit, fit_model
 from sparsegev.tuning.folds import Split, design_folds
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class Refits:
 
     def splits(self, stream: str, folds: int, repeats: int) -> list[list[Split]]:
         """For each repeat, stratified (training, held-out) rows that keep every batch whole."""
-        design, rng = make_design(self.data, self.settings), self.generator(stream)
+        design, rng = pose(self.data, self.settings), self.generator(stream)
         return [design_folds(design, folds, rng) for _ in range(repeats)]
 
     def fit(self, data: Data, **changes: Any) -> Fit | str:

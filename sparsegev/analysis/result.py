@@ -14,13 +14,13 @@ from sparsegev.analysis.refits import Refits
 from sparsegev.analysis.stability import Stability, measure_stability
 from sparsegev.analysis.targets import target_of
 from sparsegev.analysis.variables import variable_table
+from sparsegev.core.data import Data
+from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, unknown
-from sparsegev.fitting import Fit, fit_model
-from sparsegev.frontend.cca import two_tables
-from sparsegev.frontend.data import Data
 from sparsegev.linalg.arrays import Array
+from sparsegev.methods.cca import two_tables
 from sparsegev.model import Model
-from sparsegev.settings import Settings
+from sparsegev.model.fitting import Fit, fit_model
 
 
 @dataclass(eq=False)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from sparsegev.fitting import Fit
-from sparsegev.frontend.cca import table_scores
-from sparsegev.frontend.data import Data
+from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.standardized import Standardized
-from sparsegev.model import probability_columns
-from sparsegev.prediction import Classifier, Link, class_scores, r_squared
+from sparsegev.methods.cca import table_scores
+from sparsegev.model.fitting import Fit
+from sparsegev.model.model import probability_columns
+from sparsegev.model.prediction import Classifier, Link, class_scores, r_squared
 
 
 class Target(ABC):

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from sparsegev.fitting import Fit
-from sparsegev.frontend import make_design
-from sparsegev.frontend.data import Data
+from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.eigen import whitener
 from sparsegev.linalg.standardized import Standardized, standardize
+from sparsegev.methods import pose
+from sparsegev.model.fitting import Fit
 
 DETAILED = 120
 """Costs are computed for signatures up to this size, and substitutes for this many leading variables."""
@@ -34,7 +34,7 @@ def variable_table(data: Data, fit: Fit, names: list[str]) -> pd.DataFrame:
 
 def _drop_costs(data: Data, fit: Fit) -> Array:
     """The share of the search's objective that is lost when the directions are refitted without each variable."""
-    problem = make_design(data, fit.settings).problem.shrunk(fit.tuning.shrinkage)
+    problem = pose(data, fit.settings).problem.shrunk(fit.tuning.shrinkage)
     M, Sigma = problem.M.block(fit.solution.support), problem.Sigma.block(fit.solution.support)
 
     def objective(keep: Indices) -> float:

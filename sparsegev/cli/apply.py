@@ -12,7 +12,7 @@ from sparsegev.errors import InputError, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sparsegev.model import Model, Projection
+    from sparsegev.model.model import Model, Projection
     from sparsegev.tables import Dataset
 
 
@@ -90,7 +90,7 @@ def _measures(model: "Model", table: "pd.DataFrame") -> dict[str, float]:
     """How the predictions compare with the observed response, or one table's scores with the other's."""
     import numpy as np
 
-    from sparsegev.prediction import Classifier, held_out_scores
+    from sparsegev.model.prediction import Classifier, held_out_scores
 
     scores, measures = table.filter(regex="^score_"), {}
     if "second_score_1" in table and len(table) > 2:

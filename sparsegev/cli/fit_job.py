@@ -8,13 +8,13 @@ from sparsegev.analysis import Analysis
 from sparsegev.analysis.refits import MAX_REFITS
 from sparsegev.cli.inputs import read_second, sources
 from sparsegev.core.checks import whole_number
+from sparsegev.core.data import Data
 from sparsegev.core.registry import registry
+from sparsegev.core.settings import Auto, BasisKind, ResponseKind, Settings
 from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
 from sparsegev.errors import InputError, listing
-from sparsegev.fitting import fit_model
-from sparsegev.frontend.cca import two_tables
-from sparsegev.frontend.data import Data
-from sparsegev.settings import Auto, BasisKind, Method, ResponseKind, Settings
+from sparsegev.methods.cca import two_tables
+from sparsegev.model.fitting import fit_model
 from sparsegev.tables import read_dataset, read_groups
 
 ALIASES = {"d": "n_components", "s": "sparsity", "seed": "random_state"}
@@ -41,7 +41,7 @@ class Config:
     second_transpose: bool | None = None
     second_id_column: Name | None = None
     second_exclude: list[Name] | Name | None = None
-    method: Method | None = None
+    method: str | None = None
     n_components: int | Auto | None = None
     d: int | Auto | None = None
     sparsity: int | Auto | None = None
@@ -70,7 +70,7 @@ class Config:
 
 def with_config(path: Path, flags: dict[str, Any]) -> dict[str, Any]:
     """The settings of a YAML file, whose paths are relative to it, overridden by these flags."""
-    from sparsegev.config import load_config
+    from sparsegev.core.config import load_config
 
     given = {key: value for key, value in vars(load_config(path, Config)).items() if value is not None}
     registry().look_in(path.parent)

@@ -28,7 +28,7 @@ def make_solver(solver: str | Solver, options: Mapping[str, Any] | None = None) 
     for name in options:
         if name not in valid:
             raise InputError(unknown(f"option of {solver}:", name, valid))
-    from sparsegev.config import validate
+    from sparsegev.core.config import validate
 
     return validate(dict(options), kind, source=f"The options of {solver}")
 

@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from sparsegev.core.data import Data, as_matrix
+from sparsegev.core.settings import Settings
 from sparsegev.errors import NoSignalWarning
-from sparsegev.fitting import fit_model
-from sparsegev.frontend.data import Data, as_matrix
 from sparsegev.linalg.arrays import Array, Matrix, is_sparse
 from sparsegev.linalg.standardized import require_finite
-from sparsegev.settings import Method, Settings
+from sparsegev.model.fitting import fit_model
 
 SETTINGS = {field.name for field in fields(Settings)}
 
@@ -22,7 +22,7 @@ SETTINGS = {field.name for field in fields(Settings)}
 class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """An estimator whose parameters are fields of `Settings`."""
 
-    method: ClassVar[Method]
+    method: ClassVar[str]
 
     n_components: int | str = "auto"
     sparsity: int | str = "auto"

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from sparsegev.core.data import Data
 from sparsegev.errors import InputError
 from sparsegev.estimators.base import SparseEstimator
-from sparsegev.frontend.cca import canonical_correlations, table_scores, two_tables
-from sparsegev.frontend.data import Data
 from sparsegev.linalg.arrays import Array, take_columns
 from sparsegev.linalg.standardized import require_finite
+from sparsegev.methods.cca import canonical_correlations, table_scores, two_tables
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

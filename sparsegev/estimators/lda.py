@@ -8,10 +8,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from sparsegev.core.data import Data
 from sparsegev.estimators.base import SparseEstimator
-from sparsegev.frontend.data import Data
 from sparsegev.linalg.arrays import Array
-from sparsegev.prediction import Classifier
+from sparsegev.model.prediction import Classifier
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

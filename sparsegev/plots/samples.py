@@ -10,11 +10,11 @@ from matplotlib.ticker import MaxNLocator
 from sparsegev.analysis import Analysis
 from sparsegev.core.checks import whole_number
 from sparsegev.errors import InputError
-from sparsegev.frontend.cca import table_scores
-from sparsegev.frontend.response import is_categorical
 from sparsegev.linalg.arrays import Array
+from sparsegev.methods.cca import table_scores
+from sparsegev.methods.response import is_categorical
+from sparsegev.model.prediction import Classifier, Link
 from sparsegev.plots.style import COLORS, INK, MARKERS, MUTED, literal, new_axes, styled
-from sparsegev.prediction import Classifier, Link
 
 MAX_LABELS = 20  # classes that a legend or an axis names
 GRID = 300

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Self, Union, get_args, get_origin, get_type_h
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from sparsegev.core.registry import Kind, registry
+from sparsegev.core.settings import Settings
 from sparsegev.core.solving import DEFAULT_SOLVER
 from sparsegev.errors import InputError, PluginError, unknown
-from sparsegev.settings import Settings
 from sparsegev.tables import Source
 
 MAX_TASKS = 1_000_000

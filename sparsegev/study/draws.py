@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from sparsegev.core.checks import whole_number
+from sparsegev.core.data import Data
 from sparsegev.core.registry import registry
+from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, PluginError
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.response import is_categorical
 from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.methods.response import is_categorical
 from sparsegev.scenarios import Simulation
-from sparsegev.settings import Settings
 from sparsegev.study.tasks import code_version, digest
 from sparsegev.tables import Source, read_dataset
 from sparsegev.tuning.folds import stratified_folds

@@ -9,11 +9,11 @@ import numpy as np
 
 from sparsegev import __version__
 from sparsegev.core.registry import registry
+from sparsegev.core.settings import Settings
 from sparsegev.core.solver import Solver
 from sparsegev.core.solving import make_solver
 from sparsegev.errors import PluginError, SparsegevError, UnsupportedError
-from sparsegev.fitting import Fit, fit_model
-from sparsegev.settings import Settings
+from sparsegev.model.fitting import Fit, fit_model
 from sparsegev.study.draws import Draw, Origin
 from sparsegev.study.metrics import Outcome
 from sparsegev.study.tasks import Record, Task, code_version, digest

@@ -10,13 +10,13 @@ from functools import cached_property, wraps
 
 import numpy as np
 
-from sparsegev.fitting import Fit
-from sparsegev.frontend.cca import canonical_correlations
-from sparsegev.frontend.data import Data
+from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Indices, take_columns
 from sparsegev.linalg.dcor import distance_correlation
 from sparsegev.linalg.eigen import whitener
-from sparsegev.prediction import fit_predictor, held_out_scores
+from sparsegev.methods.cca import canonical_correlations
+from sparsegev.model.fitting import Fit
+from sparsegev.model.prediction import fit_predictor, held_out_scores
 
 LINK_SAMPLES = 300
 """On simulated data the link behind `r2` learns from this many samples, or it would cost more than the fit."""

@@ -10,12 +10,12 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from sparsegev.config import load_config, validate
 from sparsegev.core.checks import as_groups, as_indices, whole_number
+from sparsegev.core.config import load_config, validate
 from sparsegev.core.registry import registry
+from sparsegev.core.settings import Settings
 from sparsegev.core.solving import make_solver
 from sparsegev.errors import InputError, unknown
-from sparsegev.settings import Settings
 from sparsegev.study.config import SETTINGS, DataEntry, SolverEntry, Study, load
 from sparsegev.study.draws import HeldOut, Origin, Simulated
 from sparsegev.study.measure import solver_versions

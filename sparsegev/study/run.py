@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from sparsegev.core.checks import whole_number
+from sparsegev.core.progress import track
 from sparsegev.errors import InputError
-from sparsegev.progress import track
 from sparsegev.study import store
 from sparsegev.study.executors import run_locally, run_on_cluster
 from sparsegev.study.plan import make_plan

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
-from sparsegev.frontend import make_design
-from sparsegev.frontend.data import Data
+from sparsegev.core.settings import Settings
 from sparsegev.linalg.arrays import Array, Indices
-from sparsegev.settings import Settings
+from sparsegev.methods import pose
 
 ACTIVE = np.array([2, 5, 7, 10])  # scattered, so that no rule of position finds them
 P = 16
@@ -45,7 +45,7 @@ def samples(d: int = 1, n: int = 500, p: int = P, *, classes: bool = False, acti
 def sir(
     name: str, d: int = 1, n: int = 500, p: int = P, *, classes: bool = False, active: Indices = ACTIVE
 ) -> Case:
-    problem = make_design(samples(d, n, p, classes=classes, active=active), Settings()).problem
+    problem = pose(samples(d, n, p, classes=classes, active=active), Settings()).problem
     return Case(name, replace(problem, d=d, s=len(active)), true_basis(d, p, active) if n > p else None)
 
 
@@ -64,4 +64,4 @@ def hard(seed: int) -> Case:
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((40, 10)).cumsum(axis=1)
     y = X[:, 3] - X[:, 4] + X[:, 7] - X[:, 8] + rng.standard_normal(40)
-    return Case("correlated variables", replace(make_design(Data.of(X, y), Settings()).problem, d=1, s=3))
+    return Case("correlated variables", replace(pose(Data.of(X, y), Settings()).problem, d=1, s=3))

@@ -8,13 +8,13 @@ from itertools import combinations, islice
 import numpy as np
 
 from sparsegev.core.problem import Problem
+from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
 from sparsegev.core.solver import Solver
-from sparsegev.fitting import fit_model
-from sparsegev.frontend import make_design
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.operators import Identity, LowRank
-from sparsegev.settings import Settings
+from sparsegev.methods import pose
+from sparsegev.model.fitting import fit_model
 from sparsegev.testing import cases
 from sparsegev.testing.subject import (
     TOLERANCE,
@@ -84,7 +84,7 @@ def unchanged_inputs(subject: Subject) -> None:
 
 def path(subject: Subject) -> None:
     """It yields one sound solution for each value of the grid, also on a fold with fewer variables."""
-    solver, design = subject.solver, make_design(cases.samples(), Settings())
+    solver, design = subject.solver, pose(cases.samples(), Settings())
     whole = replace(design.problem, d=1)
     grid = solver.grid(whole)
     require(len(grid), "Its grid is empty.")

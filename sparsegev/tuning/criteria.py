@@ -5,12 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from sparsegev.core.data import Data
 from sparsegev.core.solution import Solution
 from sparsegev.errors import UnsupportedError
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.design import Design
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import distance_correlation
+from sparsegev.methods.base import Method
 
 
 class Criterion:
@@ -22,7 +22,7 @@ class Criterion:
         If true, the tuner makes one instance a fold and averages them. If false, it makes one, on all the data.
     negligible : float
         Losses within this share of the best one count as tied with it.
-    design : Design
+    design : Method
         The training samples and their problem. `design.scores(solution, data)` projects any samples.
     data : Data
         The held-out samples, or the training samples when there are no folds.
@@ -31,7 +31,7 @@ class Criterion:
     cross_validated: ClassVar[bool] = True
     negligible = 0.0
 
-    def __init__(self, design: Design, data: Data) -> None:
+    def __init__(self, design: Method, data: Data) -> None:
         self.design, self.data = design, data
 
     def loss(self, solution: Solution) -> float:
@@ -58,7 +58,7 @@ class PenalizedLikelihood(NestedCriterion):
 
     cross_validated = False
 
-    def __init__(self, design: Design, data: Data) -> None:
+    def __init__(self, design: Method, data: Data) -> None:
         super().__init__(design, data)
         self.losses = design.information()
 
@@ -70,7 +70,7 @@ class PenalizedLikelihood(NestedCriterion):
 class HeldOutError(NestedCriterion):
     """The front end's own held-out loss: for SIR, the squared error in predicting the functions of y."""
 
-    def __init__(self, design: Design, data: Data) -> None:
+    def __init__(self, design: Method, data: Data) -> None:
         super().__init__(design, data)
         self.losses = design.validator(data)
         if design.scarce and design.response and design.response.categorical:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sparsegev.errors import InputError
-from sparsegev.frontend.design import Design
 from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.methods.base import Method
 
 Split = tuple[Indices, Indices]
 
@@ -36,7 +36,7 @@ def stratified_folds(
     return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
 
 
-def design_folds(design: Design, k: int, seed: int | np.random.Generator | None) -> list[Split]:
+def design_folds(design: Method, k: int, seed: int | np.random.Generator | None) -> list[Split]:
     """Folds that do not depend on the order of the rows or columns, on units, or on the sign or coding of y."""
     data, response = design.data, design.response
     norms = design.columns.Z.row_norms()

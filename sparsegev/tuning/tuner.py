@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
 from sparsegev.core.registry import registry
 from sparsegev.core.solution import Solution
 from sparsegev.core.solver import PenalizedSolver, Solver
 from sparsegev.core.solving import DEFAULT_SOLVER, is_determined, make_solver, require_feasible
 from sparsegev.errors import SolverError
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.design import Design
+from sparsegev.methods.base import Method
 from sparsegev.tuning.criteria import Criterion, NestedCriterion
 from sparsegev.tuning.curves import Tuning, beats, choose
 from sparsegev.tuning.folds import design_folds
@@ -23,7 +23,7 @@ from sparsegev.tuning.walk import unshrunk, walk
 class Tuner:
     """Chooses whatever the design's settings leave automatic."""
 
-    design: Design
+    design: Method
     default: str | None = None  # the criterion in place of the design's own
 
     def run(self, solver: Solver, d: int | None, s: int | None) -> tuple[Solution, Tuning]:
@@ -70,7 +70,7 @@ class Tuner:
         return self._finish(solver, problem, tuning, 1 if own_d else problem.d)
 
     @cached_property
-    def _folds(self) -> list[tuple[Design, Data]]:
+    def _folds(self) -> list[tuple[Method, Data]]:
         """Slicing, scaling and screening are all redone from each fold's training samples."""
         design = self.design
         splits = design_folds(design, design.settings.cv, design.settings.random_state)

@@ -4,7 +4,7 @@ from sklearn import metrics
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from sparsegev import simulate
-from sparsegev.prediction import class_scores, fit_predictor, held_out_scores, r_squared
+from sparsegev.model.prediction import class_scores, fit_predictor, held_out_scores, r_squared
 
 
 def test_the_classifier_is_linear_discriminant_analysis():

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from sparsegev import InputError, plots
 from sparsegev.analysis import analyze
-from sparsegev.progress import track
+from sparsegev.core.progress import track
 from sparsegev.report import fit as report
 
 

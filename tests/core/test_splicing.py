@@ -17,7 +17,7 @@ from sparsegev import (
     simulate,
     solve,
 )
-from sparsegev.frontend import make_design
+from sparsegev.methods import pose
 from sparsegev_solvers.splicing.wilks import Wilks
 
 
@@ -105,7 +105,7 @@ def test_the_path_never_falls(hard):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_best_swap_under_the_likelihood_matches_brute_force(seed):
     data = simulate("tang_b", n=150, p=14, rho=0.8, seed=seed)
-    problem, active = make_design(Data.of(data.X, data.y), Settings()).problem, {1, 9, 10, 12}
+    problem, active = pose(Data.of(data.X, data.y), Settings()).problem, {1, 9, 10, 12}
 
     def likelihood(support):
         return -np.log(1 - Solution.on_support(problem, list(support)).eigenvalues).sum()

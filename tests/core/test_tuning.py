@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from sparsegev import Criterion, Data, Settings, SparseSIR, fit_model, simulate
-from sparsegev.frontend import make_design
 from sparsegev.linalg import arrays
+from sparsegev.methods import pose
 from sparsegev.tuning.folds import design_folds
 
 
@@ -86,7 +86,7 @@ def test_a_criterion_sees_disjoint_samples_and_ties_go_to_the_smallest_model(bas
 def test_folds_are_stratified_and_keep_batches_whole(base):
     X, labels, batches = base[0], np.repeat(["a", "b", "c"], [200, 70, 30]), np.arange(300) // 2
     for data in (Data.of(X, labels), Data.of(X, labels, batches=batches)):
-        folds = design_folds(make_design(data, Settings()), 5, 0)
+        folds = design_folds(pose(data, Settings()), 5, 0)
         assert sorted(np.concatenate([test for _, test in folds])) == list(range(300))
         assert all(
             np.unique(labels[test], return_counts=True)[1].tolist() == [40, 14, 6] for _, test in folds

@@ -7,8 +7,8 @@ from scipy.linalg import block_diag, subspace_angles
 from sklearn.model_selection import KFold, cross_val_score
 
 from sparsegev import Data, InputError, Settings, SparseCCA, fit_model
-from sparsegev.frontend import make_design
-from sparsegev.frontend.cca import two_tables
+from sparsegev.methods import pose
+from sparsegev.methods.cca import two_tables
 
 
 def linked(n, p, q, noises=(0.7,), seed=0):
@@ -26,7 +26,7 @@ def plain_cca(X, Y):
 
 def test_operators_match_their_matrices():
     X, Y = linked(30, 5, 3)
-    problem = make_design(two_tables(X, Y), Settings(method="cca")).problem
+    problem = pose(two_tables(X, Y), Settings(method="cca")).problem
     R, B, index = np.corrcoef(np.hstack([X, Y]).T), X[:8, :2], np.array([6, 1, 4])
     within = block_diag(R[:5, :5], R[5:, 5:])
     for operator, A in ((problem.Sigma, within), (problem.M, R - within)):

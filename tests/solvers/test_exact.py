@@ -19,7 +19,7 @@ from sparsegev import (
     simulate,
     solve,
 )
-from sparsegev.frontend import make_design
+from sparsegev.methods import pose
 from sparsegev_solvers import exact
 from sparsegev_solvers.exact import tree
 
@@ -68,7 +68,7 @@ def random_problem(seed, kind, sigma):
 
 def sir_problem(scenario, d, s, **settings):
     data = simulate(scenario, **settings)
-    return replace(make_design(Data.of(data.X, data.y), Settings(n_slices=5)).problem, d=d, s=s)
+    return replace(pose(Data.of(data.X, data.y), Settings(n_slices=5)).problem, d=d, s=s)
 
 
 @pytest.fixture

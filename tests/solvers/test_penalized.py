@@ -22,7 +22,7 @@ from sparsegev import (
     simulate,
     solve,
 )
-from sparsegev.frontend import make_design
+from sparsegev.methods import pose
 from sparsegev_solvers.group_lasso_sir import clusters
 from sparsegev_solvers.natural_ssir import NaturalSSIR
 from sparsegev_solvers.penalized import working_set
@@ -35,7 +35,7 @@ ALL = [*SPARSE, "ridge"]
 
 def sir(n=200, p=30, d=2, rho=0.5, seed=0, **settings):
     data = simulate("tang_b", n=n, p=p, rho=rho, seed=seed)
-    return replace(make_design(Data.of(data.X, data.y), Settings(n_slices=5, **settings)).problem, d=d)
+    return replace(pose(Data.of(data.X, data.y), Settings(n_slices=5, **settings)).problem, d=d)
 
 
 def angle(A, B):

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.eigen import eigh
-from sparsegev.settings import Settings
 
 MAX_FUNCTIONS = 500
 """The most classes, slices or splines."""

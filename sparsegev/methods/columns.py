@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from sparsegev.core.checks import as_groups, as_indices
+from sparsegev.core.data import Data
+from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, listing
-from sparsegev.frontend.data import Data
 from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks
 from sparsegev.linalg.eigen import COLLINEAR
 from sparsegev.linalg.standardized import Standardized, standardize
-from sparsegev.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.chance import chance_r2, price, variable_costs
-from sparsegev.frontend.columns import choose_columns
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.design import Design
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.eigen import COLLINEAR
 from sparsegev.linalg.operators import Covariance, Identity
+from sparsegev.methods.base import Method
+from sparsegev.methods.chance import chance_r2, price, variable_costs
+from sparsegev.methods.columns import choose_columns
 
 MAX_AUTOMATIC_D = 5
 
 
-class PCADesign(Design):
+class PCA(Method):
     """Explained variance only grows with s and d, so both are chosen by the likelihood of a spiked covariance.
 
     That model has variance lambda_k along each component, and one noise variance in every other direction.

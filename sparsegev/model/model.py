@@ -11,13 +11,12 @@ import numpy as np
 import pandas as pd
 
 from sparsegev import __version__
+from sparsegev.core.data import Data, as_matrix
 from sparsegev.errors import InputError, listing
-from sparsegev.fitting import Fit
-from sparsegev.frontend.data import Data, as_matrix
 from sparsegev.linalg.arrays import Array, Indices, take_columns
 from sparsegev.linalg.standardized import require_finite
-from sparsegev.prediction import Classifier, Link, Predictor, fit_predictor
-from sparsegev.settings import Method
+from sparsegev.model.fitting import Fit
+from sparsegev.model.prediction import Classifier, Link, Predictor, fit_predictor
 from sparsegev.tables import write_text
 
 FORMAT, VERSION = "sparsegev model", 1
@@ -91,7 +90,7 @@ class Model:
         A record of the fit, which applying it does not need.
     """
 
-    method: Method
+    method: str
     tables: list[Projection]
     predictor: Predictor | None
     signal: bool | None
@@ -156,7 +155,7 @@ class Model:
     @classmethod
     def load(cls, path: str | Path) -> "Model":
         """Read and check a model.json. Nothing in the file is run."""
-        from sparsegev.config import validate
+        from sparsegev.core.config import validate
 
         try:
             content = json.loads(Path(path).read_bytes())
@@ -253,7 +252,7 @@ class _File:
 
     format: str
     version: Literal[1]
-    method: Method
+    method: str
     signal: bool | None
     tables: list[_Table]
     about: dict[str, Any]

@@ -4,17 +4,17 @@ import numpy as np
 from scipy.special import chdtri
 
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.chance import chance_r2, variable_costs
-from sparsegev.frontend.design import Design
-from sparsegev.frontend.information import ALPHA
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.standardized import standardize
+from sparsegev.methods.base import Method
+from sparsegev.methods.chance import chance_r2, variable_costs
+from sparsegev.methods.information import ALPHA
 
 PERMUTATIONS = 48
 FEW = 500  # above this many samples, the self-normalised test has as much power as permutations
 
 
-def is_related(design: Design, Phi: Array, solution: Solution) -> bool:
+def is_related(design: Method, Phi: Array, solution: Solution) -> bool:
     """Whether the best single variable, or else the first direction, explains more of Phi than chance would."""
     (n, r), p, Z, F = Phi.shape, design.data.p, design.columns.Z, design.columns.covariances
     explained = design.problem.M.diagonal()
@@ -34,7 +34,7 @@ def _self_normalised(x: Array, u: Array) -> float:
     return float(products.sum() ** 2 / max(products @ products, 1e-300))
 
 
-def _beats_permutations(design: Design, Phi: Array, observed: float) -> bool:
+def _beats_permutations(design: Method, Phi: Array, observed: float) -> bool:
     """Whether at most one permutation of y lets any column of X, screened out or not, explain as much."""
     rng, (n, r), matched = np.random.default_rng(0), Phi.shape, 0
     for _ in range(PERMUTATIONS // 8):

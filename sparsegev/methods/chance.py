@@ -4,18 +4,18 @@ import numpy as np
 from scipy.special import betainccinv, chdtri
 
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.design import Design
-from sparsegev.frontend.information import ALPHA
 from sparsegev.linalg.arrays import Array
+from sparsegev.methods.base import Method
+from sparsegev.methods.information import ALPHA
 
 
-def price(design: Design, degrees: Array | int) -> Array:
+def price(design: Method, degrees: Array | int) -> Array:
     """The chi-square quantile that the best of all the noise variables, or groups, passes with chance ALPHA."""
     candidates = design.data.p if design.problem.groups is None else len(set(design.settings.groups))
     return chdtri(degrees, ALPHA / candidates)
 
 
-def variable_costs(design: Design, solution: Solution) -> Array:
+def variable_costs(design: Method, solution: Solution) -> Array:
     """The s x d prices of the chosen variables with 1, 2, ..., d directions. A group's members share its price."""
     groups = design.problem.groups
     sizes = (

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sparsegev.frontend.sir import SIRDesign
+from sparsegev.methods.sir import SIR
 
 
-class LDADesign(SIRDesign):
+class LDA(SIR):
     """M is the between-class covariance, and Sigma the total covariance."""
 
     def pose(self, strict: bool) -> None:

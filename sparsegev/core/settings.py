@@ -9,7 +9,6 @@ from sparsegev.core.solving import DEFAULT_SOLVER
 from sparsegev.errors import InputError, unknown
 
 Auto = Literal["auto"]
-Method = Literal["sir", "lda", "pca", "cca", "save"]
 ResponseKind = Literal["auto", "continuous", "categorical"]
 BasisKind = Literal["auto", "slices", "splines"]
 
@@ -18,7 +17,7 @@ BasisKind = Literal["auto", "slices", "splines"]
 class Settings:
     """What to fit, and how. `SparseSIR` documents each field."""
 
-    method: Method = "sir"
+    method: str = "sir"
     n_components: int | Auto = "auto"
     sparsity: int | Auto = "auto"
     solver: Any = DEFAULT_SOLVER
@@ -35,7 +34,7 @@ class Settings:
     random_state: int | None = 0
 
     def __post_init__(self) -> None:
-        for name, kind in (("method", Method), ("response", ResponseKind), ("basis", BasisKind)):
+        for name, kind in (("response", ResponseKind), ("basis", BasisKind)):
             if getattr(self, name) not in get_args(kind):
                 raise InputError(unknown(name, getattr(self, name), get_args(kind)))
         for name, low, unset in (

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from sparsegev.core.checks import whole_number
+from sparsegev.core.data import Data
+from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
 from sparsegev.core.solving import make_solver
 from sparsegev.errors import InputError
-from sparsegev.frontend import make_design
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.design import Design
-from sparsegev.frontend.response import Response
 from sparsegev.linalg.arrays import Array, Indices, Matrix, take_columns
 from sparsegev.linalg.standardized import require_finite
-from sparsegev.settings import Settings
+from sparsegev.methods import pose
+from sparsegev.methods.base import Method
+from sparsegev.methods.response import Response
 from sparsegev.tuning.curves import Tuning
 from sparsegev.tuning.tuner import Tuner
 
@@ -103,7 +103,7 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
     solver = make_solver(settings.solver, settings.solver_options)
     if data.n < 3:
         raise InputError(f"A fit needs at least 3 samples, and X has {data.n} sample{'s' * (data.n != 1)}.")
-    design = make_design(data, settings, strict=strict)
+    design = pose(data, settings, strict=strict)
     d, s = (None if size == "auto" else size for size in (settings.n_components, settings.sparsity))
     if not strict:
         d = d and min(d, design.max_d)
@@ -128,7 +128,7 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
     )
 
 
-def _require_attainable(design: Design, d: int | None, s: int | None) -> None:
+def _require_attainable(design: Method, d: int | None, s: int | None) -> None:
     """Refuse a d or an s that these data cannot give, and state the range that they can."""
     problem, response, Z = design.problem, design.response, design.columns.Z
     if d is not None:

@@ -6,16 +6,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
+from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.columns import Columns
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.response import Response
 from sparsegev.linalg.arrays import Array, Indices, take_columns
-from sparsegev.settings import Settings
+from sparsegev.methods.columns import Columns
+from sparsegev.methods.response import Response
 
 
-class Design(ABC):
+class Method(ABC):
     """A problem posed on one set of training samples.
 
     Attributes
@@ -87,7 +87,7 @@ class Design(ABC):
         """The largest s that a user may ask for, or any number from `enough` up if it is that large."""
         return self.columns.Z.rank(enough)
 
-    def on_rows(self, rows: Indices) -> "Design":
+    def on_rows(self, rows: Indices) -> "Method":
         """The same design, built afresh from these samples alone."""
         return type(self)(self.data.take(rows), self.settings, strict=False)
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import chdtri
 
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.design import Design
 from sparsegev.linalg.arrays import Array
+from sparsegev.methods.base import Method
 
 ALPHA = 0.02
 """The chance, roughly, that a variable that is only noise pays its price."""
@@ -22,7 +22,7 @@ class Information:
     direction also pays for its function of y.
     """
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Method) -> None:
         problem = design.problem
         self.groups, self.n, self.r = problem.groups, design.data.n, design.columns.covariances.shape[1]
         self.d = np.arange(1, problem.d + 1)

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
+from sparsegev.core.data import Data, as_matrix
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError, SolverError
-from sparsegev.frontend.chance import chance_r2, variable_costs
-from sparsegev.frontend.columns import choose_columns
-from sparsegev.frontend.data import Data, as_matrix
-from sparsegev.frontend.design import Design
-from sparsegev.frontend.information import ALPHA
 from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks, is_sparse, take_columns
 from sparsegev.linalg.operators import Covariance, Operator
 from sparsegev.linalg.standardized import Standardized
+from sparsegev.methods.base import Method
+from sparsegev.methods.chance import chance_r2, variable_costs
+from sparsegev.methods.columns import choose_columns
+from sparsegev.methods.information import ALPHA
 
 MAX_AUTOMATIC_D = 5
 
@@ -103,7 +103,7 @@ class Blocks(Operator):
         return np.where(first == self.within, from_first, from_second)
 
 
-class CCADesign(Design):
+class CCA(Method):
     """The eigenvalues are the canonical correlations, and each direction stacks the weights of both tables."""
 
     nested = False

@@ -4,21 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem, Samples
 from sparsegev.core.solution import Solution
-from sparsegev.frontend.columns import choose_columns
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.design import Design
-from sparsegev.frontend.information import Information
-from sparsegev.frontend.response import Response
-from sparsegev.frontend.signal import is_related
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import marginal_distance_correlations
 from sparsegev.linalg.operators import Covariance, LowRank
 from sparsegev.linalg.standardized import Standardized
+from sparsegev.methods.base import Method
+from sparsegev.methods.columns import choose_columns
+from sparsegev.methods.information import Information
+from sparsegev.methods.response import Response
+from sparsegev.methods.signal import is_related
 
 
-class SIRDesign(Design):
+class SIR(Method):
     """M = FF' with F = Z'Phi / n, where Phi is an orthonormal basis of functions of y."""
 
     response: Response

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from sparsegev.core.checks import as_groups, as_indices
+from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError
-from sparsegev.frontend.chance import chance_r2, variable_costs
-from sparsegev.frontend.columns import Columns, choose_columns
-from sparsegev.frontend.data import Data
-from sparsegev.frontend.design import Design
-from sparsegev.frontend.response import Response
 from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks
 from sparsegev.linalg.eigen import COLLINEAR, eigh, whitener
 from sparsegev.linalg.operators import Covariance, Explicit
 from sparsegev.linalg.standardized import Standardized
+from sparsegev.methods.base import Method
+from sparsegev.methods.chance import chance_r2, variable_costs
+from sparsegev.methods.columns import Columns, choose_columns
+from sparsegev.methods.response import Response
 
 MAX_AUTOMATIC_D = 4
 SCREEN = (10, 200)  # the range of the number of variables that screening keeps by default
@@ -37,7 +37,7 @@ def save_matrix(Z: Array, slices: Indices, S: Array, tau: float = 0.0) -> Array:
     return M
 
 
-class SAVEDesign(Design):
+class SAVE(Method):
     """Every variable adds noise to all of M, so M is formed on the screened variables only, and is small.
 
     Solutions are scored by the likelihood of scores that are normal within each slice.
