@@ -11,8 +11,9 @@ from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.cca import table_scores
 from sparsegev.model.fitting import Fit
+from sparsegev.model.measures import class_scores, r_squared
 from sparsegev.model.model import probability_columns
-from sparsegev.model.prediction import Classifier, Link, class_scores, r_squared
+from sparsegev.model.predictors import Classifier, Link
 
 
 class Target(ABC):

@@ -90,7 +90,8 @@ def _measures(model: "Model", table: "pd.DataFrame") -> dict[str, float]:
     """How the predictions compare with the observed response, or one table's scores with the other's."""
     import numpy as np
 
-    from sparsegev.model.prediction import Classifier, held_out_scores
+    from sparsegev.model.measures import held_out_scores
+    from sparsegev.model.predictors import Classifier
 
     scores, measures = table.filter(regex="^score_"), {}
     if "second_score_1" in table and len(table) > 2:

@@ -11,6 +11,7 @@ from sparsegev.errors import InputError, unknown
 Auto = Literal["auto"]
 ResponseKind = Literal["auto", "continuous", "categorical"]
 BasisKind = Literal["auto", "slices", "splines"]
+Transform = Literal["log", "logcpm", "clr", "rank"]
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,15 @@ class Settings:
     n_slices: int | Auto = "auto"
     shrinkage: float | Auto = "auto"
     tuning: str = "auto"
-    cv: int = 5
+    cv: Any = 5
     screen: int | None = None
     groups: Any = None
     always_include: Any = None
     random_state: int | None = 0
+    polish: bool | Auto = "auto"
+    adjust_for: Any = None
+    priors: Any = None
+    transform: Transform | None = None
 
     def __post_init__(self) -> None:
         for name, kind in (("response", ResponseKind), ("basis", BasisKind)):
@@ -47,6 +52,10 @@ class Settings:
             if getattr(self, name) != unset:
                 whole_number(name, getattr(self, name), low, why=f"or {unset!r}")
         whole_number("cv", self.cv, 2)
+        if self.transform not in (None, *get_args(Transform)):
+            raise InputError(unknown("transform", self.transform, get_args(Transform)))
+        if self.polish not in ("auto", True, False):
+            raise InputError(f"polish must be 'auto', True or False, not {self.polish!r}.")
         tau: Any = self.shrinkage
         if tau != "auto" and not (isinstance(tau, Real) and 0 <= float(tau) < float("inf")):
             raise InputError(f"shrinkage must be 'auto' or a number of at least 0, not {tau!r}.")

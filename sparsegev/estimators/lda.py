@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from sparsegev.core.data import Data
 from sparsegev.estimators.base import SparseEstimator
 from sparsegev.linalg.arrays import Array
-from sparsegev.model.prediction import Classifier
+from sparsegev.model.predictors import Classifier
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

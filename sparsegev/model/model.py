@@ -16,7 +16,7 @@ from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array, Indices, take_columns
 from sparsegev.linalg.standardized import require_finite
 from sparsegev.model.fitting import Fit
-from sparsegev.model.prediction import Classifier, Link, Predictor, fit_predictor
+from sparsegev.model.predictors import Classifier, Link, Predictor, fit_predictor
 from sparsegev.tables import write_text
 
 FORMAT, VERSION = "sparsegev model", 1

@@ -13,7 +13,7 @@ from sparsegev.errors import InputError
 from sparsegev.linalg.arrays import Array
 from sparsegev.methods.cca import table_scores
 from sparsegev.methods.response import is_categorical
-from sparsegev.model.prediction import Classifier, Link
+from sparsegev.model.predictors import Classifier, Link
 from sparsegev.plots.style import COLORS, INK, MARKERS, MUTED, literal, new_axes, styled
 
 MAX_LABELS = 20  # classes that a legend or an axis names

@@ -16,7 +16,8 @@ from sparsegev.linalg.dcor import distance_correlation
 from sparsegev.linalg.eigen import whitener
 from sparsegev.methods.cca import canonical_correlations
 from sparsegev.model.fitting import Fit
-from sparsegev.model.prediction import fit_predictor, held_out_scores
+from sparsegev.model.measures import held_out_scores
+from sparsegev.model.predictors import fit_predictor
 
 LINK_SAMPLES = 300
 """On simulated data the link behind `r2` learns from this many samples, or it would cost more than the fit."""

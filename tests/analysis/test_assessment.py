@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 
 from sparsegev import InputError, SparseSIR
 from sparsegev.analysis import analyze
-from sparsegev.model.prediction import fit_predictor
+from sparsegev.model.predictors import fit_predictor
 
 
 def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):

@@ -4,7 +4,8 @@ from sklearn import metrics
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from sparsegev import simulate
-from sparsegev.model.prediction import class_scores, fit_predictor, held_out_scores, r_squared
+from sparsegev.model.measures import class_scores, held_out_scores, r_squared
+from sparsegev.model.predictors import fit_predictor
 
 
 def test_the_classifier_is_linear_discriminant_analysis():

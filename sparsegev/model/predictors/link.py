@@ -1,4 +1,4 @@
-"""Predict y from the scores XB, and measure predictions on held-out samples."""
+"""A smooth function from the scores to a numeric response."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,43 +11,6 @@ from sparsegev.linalg.eigen import whitener
 CENTRES, MAX_CENTRES = 24, 64  # for each direction, and in all
 BUMPS = {4.0: -4, 2.0: -2, 1.0: -2}
 """Widths to try, in standard deviations of the scores, each with log10 of the least penalty that keeps it tame."""
-
-
-@dataclass(frozen=True, eq=False)
-class Classifier:
-    """Linear discriminant analysis on the scores: the log odds are scores @ weights + intercepts.
-
-    Attributes
-    ----------
-    classes : ndarray
-        The k labels, sorted.
-    weights, intercepts : ndarray
-        Of shapes (d, k) and (k,).
-    """
-
-    classes: Array
-    weights: Array
-    intercepts: Array
-
-    @classmethod
-    def fit(cls, scores: Array, y: Array) -> "Classifier":
-        classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        means = np.array([scores[codes == k].mean(axis=0) for k in range(len(classes))])
-        within, total = scores - means[codes], scores - scores.mean(axis=0)
-        # A trace of the total covariance keeps the odds finite when the classes are separated.
-        T = whitener((within.T @ within + 1e-6 * total.T @ total) / max(len(y) - len(classes), 1))
-        weights = T @ (means @ T).T
-        return cls(classes, weights, np.log(counts / len(y)) - np.vecdot(means, weights.T) / 2)
-
-    def predict_proba(self, scores: Array) -> Array:
-        """The n x k probabilities of the classes."""
-        log_odds = scores @ self.weights + self.intercepts
-        odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
-
-    def predict(self, scores: Array) -> Array:
-        """The most probable class of each sample."""
-        return self.classes[self.predict_proba(scores).argmax(axis=1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,23 +61,6 @@ class Link:
         )
 
 
-Predictor = Classifier | Link
-
-
-def fit_predictor(scores: Array, y: Array, categorical: bool) -> Predictor:
-    """Learn to predict y from n x d scores: a `Classifier` for classes, or else a `Link`.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> scores = np.linspace(-2, 2, 50)[:, None]
-    >>> link = fit_predictor(scores, scores[:, 0] ** 2, categorical=False)
-    >>> link.predict(np.array([[-1.0], [1.4]])).round(1).tolist()
-    [1.0, 2.0]
-    """
-    return Classifier.fit(scores, y) if categorical else Link.fit(scores, np.asarray(y, dtype=float))
-
-
 def _bumps(scores: Array, centres: Array, widths: Array) -> Array:
     """The Gaussian kernel between samples and centres."""
     a, b = scores / widths, centres.reshape(-1, len(widths)) / widths
@@ -157,47 +103,3 @@ def _best_bumps(
         candidates.append((errors[:, k], T @ V @ coefficients[:, k], widths))
     errors, heights, widths = min(candidates, key=lambda candidate: candidate[0].sum())
     return ((residual / np.maximum(slack, 1e-9)) ** 2, errors), heights, widths
-
-
-def accuracy(y: Array, predicted: Array) -> float:
-    """The share of samples put in their own class."""
-    return float(np.mean(y == predicted))
-
-
-def balanced_accuracy(y: Array, predicted: Array) -> float:
-    """The mean accuracy over the classes that y has. Chance gives one over their number."""
-    return float(np.mean([np.mean(predicted[y == label] == label) for label in np.unique(y)]))
-
-
-def auc(y: Array, probabilities: Array, classes: Array) -> float:
-    """The area under the ROC curve, averaged over each class against the rest. NaN if y has one class."""
-    areas = []
-    for label, column in zip(classes, probabilities.T, strict=True):
-        inside, outside = column[y == label], np.sort(column[y != label])
-        if len(inside) and len(outside):
-            below = np.searchsorted(outside, inside, "left") + np.searchsorted(outside, inside, "right")
-            areas.append(below.mean() / (2 * len(outside)))
-    return float(np.mean(areas)) if areas else np.nan
-
-
-def r_squared(y: Array, predicted: Array) -> float:
-    """One minus the squared error over the variance of y. NaN if y is constant."""
-    y = np.asarray(y, dtype=float)
-    return float(1 - np.mean((y - predicted) ** 2) / y.var()) if np.ptp(y) else np.nan
-
-
-def class_scores(y: Array, probabilities: Array, classes: Array) -> dict[str, float]:
-    """Accuracy, balanced accuracy and AUC, from the n x k probabilities of these classes."""
-    predicted = classes[probabilities.argmax(axis=1)]
-    return {
-        "accuracy": accuracy(y, predicted),
-        "balanced_accuracy": balanced_accuracy(y, predicted),
-        "auc": auc(y, probabilities, classes),
-    }
-
-
-def held_out_scores(predictor: Predictor, scores: Array, y: Array) -> dict[str, float]:
-    """On samples that the fit never saw: "accuracy", "balanced_accuracy" and "auc", or "r2"."""
-    if isinstance(predictor, Classifier):
-        return class_scores(y, predictor.predict_proba(scores), predictor.classes)
-    return {"r2": r_squared(y, predictor.predict(scores))}
