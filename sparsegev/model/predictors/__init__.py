@@ -1,12 +1,8 @@
 """Predict the response from the scores XB."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
 from sparsegev.linalg.arrays import Array
-from sparsegev.linalg.eigen import whitener
 from sparsegev.model.predictors.classifier import Classifier
 from sparsegev.model.predictors.link import Link
 
