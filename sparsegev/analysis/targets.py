@@ -11,8 +11,7 @@ from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.cca import table_scores
 from sparsegev.model.fitting import Fit
-from sparsegev.model.measures import class_scores, r_squared
-from sparsegev.model.model import probability_columns
+from sparsegev.model.measures import class_scores, number_scores
 from sparsegev.model.predictors import Classifier, Link
 
 
@@ -71,7 +70,10 @@ class Classes(Target):
 
     def columns(self, answers: Array) -> dict[str, Array]:
         predicted = self.classes[answers.argmax(axis=1)]
-        return {"observed": self.y, "prediction": predicted} | probability_columns(self.classes, answers)
+        probabilities = {
+            f"probability_{c}": column for c, column in zip(self.classes, answers.T, strict=True)
+        }
+        return {"observed": self.y, "prediction": predicted} | probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +87,10 @@ class Numbers(Target):
         return Link.fit(fit.transform(train.X), y).predict(fit.transform(test.X))[:, None]
 
     def measure(self, answers: Array, rows: Indices) -> dict[str, float]:
-        return {"r2": r_squared(self.y[rows], answers[:, 0])}
+        return number_scores(self.y[rows], answers[:, 0])
 
     def chance(self) -> dict[str, float]:
-        return {"r2": 0.0}
+        return {"r2": 0.0, "rmse": self.y.std()}
 
     def columns(self, answers: Array) -> dict[str, Array]:
         return {"observed": self.y, "prediction": answers[:, 0]}

@@ -5,14 +5,14 @@ from scipy.stats import binomtest
 
 from sparsegev import InputError, SparseSIR
 from sparsegev.analysis import analyze
-from sparsegev.model.predictors import fit_predictor
+from sparsegev.model.predictors import learn_predictor
 
 
 def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):
     table = analyze(frame, number, screen=6).assess(repeats=1).predictions
     held = (table["fold"] == 2).to_numpy()
     sir = SparseSIR(screen=6)
-    link = fit_predictor(sir.fit_transform(frame[~held], number[~held]), number[~held], False)
+    link = learn_predictor(sir.fit_transform(frame[~held], number[~held]), number[~held], False)
     np.testing.assert_allclose(table["prediction"][held], link.predict(sir.transform(frame[held])))
 
 

@@ -1,23 +1,80 @@
-"""Predict the response from the scores XB."""
+"""Predict the response. A predictor's inputs are the scores XB, followed by any covariates."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from sparsegev.linalg.arrays import Array
+from sparsegev.core.data import Data
+from sparsegev.linalg.arrays import Array, Matrix
+from sparsegev.model.fitting import Fit
 from sparsegev.model.predictors.classifier import Classifier
 from sparsegev.model.predictors.link import Link
+from sparsegev.model.predictors.links import Links
+from sparsegev.model.predictors.risk import Risk
 
-Predictor = Classifier | Link
+Predictor = Classifier | Link | Links | Risk
 
 
-def fit_predictor(scores: Array, y: Array, categorical: bool) -> Predictor:
-    """Learn to predict y from n x d scores: a `Classifier` for classes, or else a `Link`.
+def fit_predictor(fit: Fit, data: Data, categorical: bool | None = None) -> Predictor:
+    """Learn to predict the response of a fit, from the samples that it was fitted on.
 
     Examples
     --------
-    >>> import numpy as np
+    >>> from sparsegev import Data, fit_model
+    >>> X = np.random.default_rng(0).standard_normal((200, 5))
+    >>> data = Data.of(X, X[:, 2] > 0)
+    >>> fit = fit_model(data)
+    >>> fit_predictor(fit, data).predict(predictor_inputs(fit, np.eye(5)[[2, 2]] * [[3], [-3]])).tolist()
+    [True, False]
+    """
+    if categorical is not None:  # the form (scores, y, categorical), until its callers have moved
+        return learn_predictor(fit, data, categorical)
+    assert fit.response is not None and data.y is not None
+    return learn_predictor(predictor_inputs(fit, data.X), data.y, fit.response.categorical)
+
+
+def predictor_inputs(fit: Fit, X: Matrix) -> Array:
+    """What the fit's predictor reads of these samples: their scores, then their covariates."""
+    return fit.transform(X)
+
+
+def learn_predictor(
+    inputs: Array,
+    y: Array,
+    categorical: bool,
+    *,
+    weights: Array | None = None,
+    n_covariates: int = 0,
+    names: Sequence[str] | None = None,
+) -> Predictor:
+    """The predictor that suits y, on any inputs. The last `n_covariates` of them enter linearly.
+
+    Examples
+    --------
     >>> scores = np.linspace(-2, 2, 50)[:, None]
-    >>> link = fit_predictor(scores, scores[:, 0] ** 2, categorical=False)
+    >>> link = learn_predictor(scores, scores[:, 0] ** 2, categorical=False)
     >>> link.predict(np.array([[-1.0], [1.4]])).round(1).tolist()
     [1.0, 2.0]
     """
-    return Classifier.fit(scores, y) if categorical else Link.fit(scores, np.asarray(y, dtype=float))
+    if categorical:
+        return Classifier.fit(inputs, y)
+    if y.dtype.names:
+        return Risk.fit(inputs, y, weights)
+    y = np.asarray(y, dtype=float)
+    if y.ndim == 1:
+        return Link.fit(inputs, y)
+    names = names or [f"y{k + 1}" for k in range(y.shape[1])]
+    return Links(list(names), [Link.fit(inputs, column) for column in y.T])
+
+
+def prediction_columns(predictor: Predictor, inputs: Array) -> dict[str, Array]:
+    """The predictions as the columns of a table."""
+    if isinstance(predictor, Risk):
+        return {"risk": predictor.predict(inputs)}
+    if isinstance(predictor, Links):
+        columns = zip(predictor.names, predictor.predict(inputs).T, strict=True)
+        return {f"prediction_{name}": column for name, column in columns}
+    if isinstance(predictor, Link):
+        return {"prediction": predictor.predict(inputs)}
+    columns = zip(predictor.classes, predictor.predict_proba(inputs).T, strict=True)
+    return {"prediction": predictor.predict(inputs)} | {f"probability_{c}": column for c, column in columns}
