@@ -31,6 +31,8 @@ class Solver:
         Its grid runs from small models to large, so the tuner may stop once the score has turned.
     tunes_shrinkage : bool
         False keeps an automatic shrinkage at 0.
+    default_criterion : str or None
+        The criterion that `tuning="auto"` means for it. None leaves that to the method.
     version : str
         Raise it when results change: studies then run the solver again.
     """
@@ -44,7 +46,13 @@ class Solver:
     chooses_d: ClassVar[bool] = False
     stops_early: ClassVar[bool] = True
     tunes_shrinkage: ClassVar[bool] = True
+    default_criterion: ClassVar[str | None] = None
     version: ClassVar[str] = "1"
+
+    @property
+    def tunes_itself(self) -> bool:
+        """Whether `solve` needs no s, so that it is called once, on all the samples."""
+        return False
 
     def solve(self, problem: Problem) -> Solution:
         """The best solution with at most `problem.s` rows."""
@@ -59,6 +67,10 @@ class Solver:
         """Yield one solution for each value of the grid. The problem may be a fold with fewer variables."""
         for s in grid:
             yield self.solve(replace(problem, s=max(min(s, problem.n_units), problem.min_s)))
+
+    def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool | None:
+        """Whether the path can stop, given its mean losses and sizes so far. None leaves it to the criterion."""
+        return None
 
     def refine(self, problem: Problem, solution: Solution) -> Solution:
         """Finish the point of the path that the tuner chose, with work too slow for every point."""
@@ -102,10 +114,22 @@ class PenalizedSolver(Solver):
 
     patience: ClassVar[int] = 4
     tunes_shrinkage = False  # the penalty already regularises
+    default_criterion = "cv"
 
     def __post_init__(self) -> None:
         if self.penalty is not None and not 0 <= self.penalty < float("inf"):
             raise InputError(f"penalty must be zero or more, not {self.penalty}.")
+
+    @property
+    def tunes_itself(self) -> bool:
+        return self.penalty is not None
+
+    def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool:
+        # A penalty's grid has flat stretches, so the model must also have grown well past the best one.
+        best = losses.index(min(losses))
+        has_grown = sizes[-1] >= min(1.5 * sizes[best] + 10, problem.p)
+        patience = self.patience if has_grown else 6 * self.patience
+        return sizes[-1] > 0 and len(losses) - 1 - best >= patience
 
     def penalties(self, problem: Problem) -> Sequence[Any]:
         """The penalties to try, from the strongest to the weakest."""

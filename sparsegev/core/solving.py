@@ -35,7 +35,7 @@ def make_solver(solver: str | Solver, options: Mapping[str, Any] | None = None) 
 
 def is_determined(problem: Problem, solver: Solver) -> bool:
     """Whether s or a penalty is given, so that there is no path to tune along."""
-    return problem.s is not None or (isinstance(solver, PenalizedSolver) and solver.penalty is not None)
+    return problem.s is not None or solver.tunes_itself
 
 
 def require_feasible(problem: Problem, solution: Solution) -> Solution:

@@ -79,7 +79,7 @@ class Tuner:
     def _criterion(self, solver: Solver) -> str:
         if self.design.settings.tuning != "auto":
             return self.design.settings.tuning
-        return "cv" if isinstance(solver, PenalizedSolver) else self.default or self.design.default_tuning()
+        return solver.default_criterion or self.default or self.design.default_tuning()
 
     def _shrinkages(self, solver: Solver, name: str) -> tuple[float, ...]:
         """Only held-out samples can show that shrinkage helps."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
-from sparsegev.core.solver import PenalizedSolver, Solver
+from sparsegev.core.solver import Solver
 from sparsegev.errors import SolverError
 from sparsegev.linalg.arrays import Array
 from sparsegev.tuning.criteria import Criterion, NestedCriterion
@@ -66,9 +66,5 @@ def _score(losses: Array, criterion: Criterion, solution: Solution) -> None:
 
 
 def _has_turned(solver: Solver, criterion: Criterion, losses: list[float], sizes: list[float]) -> bool:
-    if not isinstance(solver, PenalizedSolver):
-        return criterion.has_turned(losses)
-    # A penalty's grid has flat stretches, so the model must also have grown well past the best one.
-    best = losses.index(min(losses))
-    past, grown = len(losses) - 1 - best, sizes[-1] >= min(1.5 * sizes[best] + 10, criterion.design.problem.p)
-    return sizes[-1] > 0 and past >= solver.patience * (1 if grown else 6)
+    verdict = solver.has_turned(criterion.design.problem, losses, sizes)
+    return criterion.has_turned(losses) if verdict is None else verdict
