@@ -26,6 +26,16 @@ FLAGS = (
         "--exclude", multiple=True, metavar="COLUMN", help="A column that is not a predictor. Repeatable."
     ),
     click.option(
+        "--predictor",
+        "predictors",
+        multiple=True,
+        metavar="COLUMN",
+        help="A column of the labels file to add to the predictors. Repeatable.",
+    ),
+    click.option(
+        "--missing", multiple=True, metavar="CODE", help="A code for a missing value, such as -9. Repeatable."
+    ),
+    click.option(
         "--names", type=PATH, metavar="FILE", help="Variable names, one a line, for data without any."
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of an Excel workbook."),
@@ -51,12 +61,15 @@ def sources(given: dict[str, Any]) -> tuple["Source", "Source | None"]:
     from sparsegev.tables import Source
 
     first = {key: value for key, value in given.items() if key in Source.__dataclass_fields__}
+    wanted = [name for key in ("predictors", "adjust_for", "always_include") for name in given.get(key, ())]
+    first["predictors"] = tuple(dict.fromkeys(wanted))
     second = {key.removeprefix("second_"): value for key, value in given.items() if key.startswith("second_")}
     if "second" not in given:
         if second:
             raise InputError(f"--second-{next(iter(second)).replace('_', '-')} needs a table: --second FILE.")
         return Source(given["data"], **first), None
-    return Source(given["data"], **first), Source(given["second"], decimal=given.get("decimal"), **second)
+    shared = {key: given[key] for key in ("decimal", "missing") if key in given}
+    return Source(given["data"], **first), Source(given["second"], **shared, **second)
 
 
 def only_given(flags: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,12 @@ from sparsegev.errors import InputError, unknown
 Mark = Literal[".", ","]
 
 
+def _as_tuple(names: Any) -> tuple[str, ...]:
+    if names is None:
+        return ()
+    return (str(names),) if isinstance(names, str | int | float) else tuple(map(str, names))
+
+
 @dataclass(frozen=True)
 class Source:
     """How to read a data set.
@@ -18,9 +24,10 @@ class Source:
     Parameters
     ----------
     file : path
-        CSV or TSV (gzipped too), Parquet, Excel, ``.npy``, sparse ``.npz`` or Matrix Market.
-    response : str, optional
-        The column to explain, in `labels` or in `file`.
+        CSV or TSV (gzipped too), Parquet, Excel, ``.h5ad``, ``.npy``, sparse ``.npz``, Matrix Market, or the
+        folder of a 10x matrix.
+    response : str or sequence of str, optional
+        The column to explain, or several columns of numbers, in `labels` or in `file`.
     labels : path, optional
         A second file that holds the response, joined by sample id.
     transpose : bool
@@ -34,13 +41,21 @@ class Source:
     names : path, optional
         The variable names, one a line, for a file that has none.
     sheet : str, optional
-        The sheet of an Excel workbook. The default is the first.
+        The sheet of an Excel workbook. The default is the first that holds a table.
     decimal : {".", ","}, optional
         The decimal mark, for files in which ``1,234`` could mean either.
+    time, event : str, optional
+        The columns of a censored response: the time of follow-up, and whether it ended in the event.
+    weights : str, optional
+        A column of sample weights. It is never a predictor.
+    predictors : sequence of str
+        Columns that must be among the predictors. Those that only `labels` has are added after the others.
+    missing : sequence of str
+        Codes, such as ``-9``, that stand for a missing value in any column.
     """
 
     file: Path
-    response: str | None = None
+    response: str | tuple[str, ...] | None = None
     labels: Path | None = None
     transpose: bool = False
     id_column: str | None = None
@@ -49,14 +64,38 @@ class Source:
     names: Path | None = None
     sheet: str | None = None
     decimal: Mark | None = None
+    time: str | None = None
+    event: str | None = None
+    weights: str | None = None
+    predictors: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, path in self._paths().items():
             object.__setattr__(self, name, Path(path))
-        exclude: Any = self.exclude or ()
-        object.__setattr__(self, "exclude", (exclude,) if isinstance(exclude, str) else tuple(exclude))
+        for name in ("exclude", "predictors", "missing"):
+            object.__setattr__(self, name, _as_tuple(getattr(self, name)))
+        responses = _as_tuple(self.response)
+        object.__setattr__(self, "response", responses[0] if len(responses) == 1 else responses or None)
+        if (self.time is None) != (self.event is None):
+            raise InputError("A censored response needs both --time and --event.")
+        if self.time is not None and responses:
+            raise InputError("Give either --response, or --time and --event.")
+        for name in self.roles:
+            if [*self.roles, *self.predictors].count(name) > 1:
+                raise InputError(f"The column {name!r} is given twice, but it can have only one role.")
         if self.decimal not in (None, ".", ","):
             raise InputError(unknown("decimal mark", self.decimal, ["'.'", "','"]))
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        """The columns of the response: none, one, several, or the time and the event."""
+        return _as_tuple(self.response) + _as_tuple(self.time) + _as_tuple(self.event)
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The columns that are read, but not as predictors."""
+        return self.responses + _as_tuple(self.batch) + _as_tuple(self.weights)
 
     def _paths(self) -> dict[str, Any]:
         return {name: path for name in ("file", "labels", "names") if (path := getattr(self, name))}
@@ -73,19 +112,29 @@ class Dataset:
     Attributes
     ----------
     X : ndarray or sparse array of shape (n, p)
-        Finite predictors. A ``.npy`` file of floats is mapped read-only, and float32 stays float32.
+        The predictors, which are finite unless read with ``raw=True``. A ``.npy`` file of floats is mapped
+        read-only, and float32 stays float32.
     names : list of str
         Unique names of the predictors. The second column called ``a`` is ``a (2)``.
-    y : ndarray of shape (n,) or None
-        The response: integers, floats or text.
+    y : ndarray or None
+        The response: integers, floats or text of shape (n,); floats of shape (n, q) for several; or a
+        structured array with the fields ``event`` and ``time``.
     ids, batch : ndarray of str of shape (n,), or None
         The name and the batch of each sample.
     notes : list of str
         Short sentences on how the files were read.
     response : str or None
-        The name of the column that `y` came from.
+        The name of the column that `y` came from, or the names of several joined by commas.
     unnamed : int or None
         How many variables the file has, if it names none.
+    responses : list of str
+        The columns that `y` came from. For a censored response, the time and then the event.
+    weights : ndarray of shape (n,) or None
+        The weight of each sample.
+    levels : dict of str to list of str
+        The sorted levels of each predictor that is text. Its column of `X` holds positions in that list.
+    twins : list of str
+        Those of `names` that share their name in the file with another column, and so are known only by order.
     """
 
     X: Any
@@ -96,3 +145,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     response: str | None = None
     unnamed: int | None = None
+    responses: list[str] = field(default_factory=list)
+    weights: np.ndarray | None = None
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    twins: list[str] = field(default_factory=list)
