@@ -2,10 +2,14 @@
 
 import os
 import re
+import shutil
+import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import current_thread, main_thread
 from typing import Any
 
 from sparsegev.errors import InputError
@@ -22,38 +26,87 @@ def staged(folder: str | Path) -> Iterator[Path]:
     """
     folder = Path(folder)
     is_new = not folder.exists()
+    with _clean_up_on_sigterm():
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # Inside the folder, so that each move is a rename within one file system.
+            with TemporaryDirectory(prefix=".staged-", dir=folder) as name:
+                yield Path(name)
+                _move_files(Path(name), folder)
+        except OSError as error:
+            if error.filename and not Path(error.filename).absolute().is_relative_to(folder.absolute()):
+                raise  # The block failed on some other file.
+            cause = "it is a file" if folder.is_file() else error.strerror or error
+            raise InputError(f"Cannot write to the folder {folder}: {cause}.") from error
+        finally:
+            if is_new and folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
+
+
+@contextmanager
+def _clean_up_on_sigterm() -> Iterator[None]:
+    """Make SIGTERM unwind the block, as Ctrl-C does, unless the program has a handler of its own."""
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Inside the folder, so that each move is a rename within one file system.
-        with TemporaryDirectory(prefix=".staged-", dir=folder) as name:
-            stage = Path(name)
-            yield stage
-            moves = {path: folder / path.relative_to(stage) for path in stage.rglob("*") if path.is_file()}
-            for target in moves.values():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if target.is_dir():
-                    raise InputError(f"Cannot write {target}: it is a folder.")
-            for path, target in moves.items():
-                os.replace(path, target)
-    except OSError as error:
-        if error.filename and not Path(error.filename).absolute().is_relative_to(folder.absolute()):
-            raise  # The block failed on some other file.
-        cause = "it is a file" if folder.is_file() else error.strerror or error
-        raise InputError(f"Cannot write to the folder {folder}: {cause}.") from error
+        yield
     finally:
-        if is_new and folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _move_files(stage: Path, folder: Path) -> None:
+    moves = {path: folder / path.relative_to(stage) for path in stage.rglob("*") if path.is_file()}
+    for target in moves.values():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _refuse_protected(target)
+    for path, target in moves.items():
+        if _is_written_in_place(target):
+            target.write_bytes(path.read_bytes())
+            continue
+        if target.exists():
+            shutil.copymode(target, path)
+        os.replace(path, target)
+
+
+def _is_written_in_place(path: Path) -> bool:
+    """Tell a link, a pipe or a device, which a rename would destroy, from a plain file."""
+    return path.is_symlink() or (path.exists() and (not path.is_file() or path.stat().st_nlink > 1))
+
+
+def _refuse_protected(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"Cannot write {path}: it is read-only.")
+
+
+def require_writable(path: str | Path) -> None:
+    """Refuse, before any long work, a path at which `write_text` would fail."""
+    path = Path(path)
+    _refuse_protected(path)
+    if not _is_written_in_place(path):
+        with staged(path.parent):
+            pass
 
 
 def write_text(path: str | Path, text: str) -> None:
-    """Write UTF-8 text atomically, making the folder if need be."""
-    path = Path(path)
+    """Write UTF-8 text, making the folder if need be.
+
+    A plain file is replaced atomically, and keeps its mode. A link, a pipe or a device is written through.
+    """
+    path, content = Path(path), text.encode()
+    _refuse_protected(path)
+    if _is_written_in_place(path):
+        path.write_bytes(content)
+        return
     with staged(path.parent) as stage:
-        (stage / path.name).write_text(text, encoding="utf-8", newline="")
+        (stage / path.name).write_bytes(content)
 
 
 def write_table(frame: Any, path: str | Path) -> None:
-    """Write a data frame as `table_text` spells it, atomically."""
+    """Write a data frame as `table_text` spells it, in the manner of `write_text`."""
     write_text(path, table_text(frame))
 
 
