@@ -1,11 +1,14 @@
 """The command line. Commands import what they need when they run, so that `--help` answers at once."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from sparsegev import __version__
+from sparsegev.cli.options import refuse_repeats
 from sparsegev.errors import SparsegevError
 
 COMMANDS = ("fit", "apply", "solve", "bench", "solvers", "check", "new-plugin")
@@ -23,13 +26,25 @@ class Commands(click.Group):
             return None
         return import_module(f"sparsegev.cli.{cmd_name.replace('-', '_')}").command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            refuse_repeats(command, click.Context(command, parent=ctx, info_name=name), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(
+                errors="backslashreplace"
+            )  # A name may be outside the terminal's encoding.
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (SparsegevError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(f"There is not enough memory for this job. {error}".strip()) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

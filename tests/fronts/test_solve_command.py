@@ -98,3 +98,18 @@ def test_errors_name_the_cause(iris, arguments, cause):
     np.savetxt("negative.csv", np.diag([1, 1, 1, -1]), delimiter=",")
     result = run(*arguments.split())
     assert result.exit_code == 1 and cause in result.output
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["solve M -s 1 --sparsity=2", "fit x --second a --second b", "apply m x --transpose --no-transpose"],
+)
+def test_no_command_drops_a_repeated_flag(line):
+    result = CliRunner().invoke(main, line.split())
+    assert result.exit_code == 2 and "is given 2 times" in result.output
+
+
+def test_a_name_outside_the_terminals_encoding_is_escaped(tmp_path):
+    (path := tmp_path / "M.csv").write_text("IL-1\u03b2,b\n2,0\n0,1\n", encoding="utf-8")
+    result = CliRunner(charset="cp1252").invoke(main, ["solve", str(path), "-s", "1"])
+    assert result.exit_code == 0 and "IL-1\\u03b2" in result.output
