@@ -38,32 +38,40 @@ class Link:
     widths: Array
 
     @classmethod
-    def fit(cls, scores: Array, y: Array) -> "Link":
-        spread = np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1)
-        plane = np.column_stack([np.ones(len(y)), scores])
-        centres = scores[_spread_out(scores / spread, min(CENTRES * len(spread), MAX_CENTRES))]
-        errors, heights, widths = _best_bumps(plane, y, scores, centres, spread)
-        gain = errors[0] - errors[1]
-        # The best of many tries gains a little by luck, so a small gain must be clear: two standard errors.
-        margin = 1 if gain.mean() > errors[0].mean() / 4 else 2
-        if gain.mean() <= margin * gain.std() / np.sqrt(len(y)):
-            centres, heights = centres[:0], heights[:0]
-        coefficients = np.linalg.lstsq(plane, y - _bumps(scores, centres, widths) @ heights)[0]
-        reach = np.ptp(scores, axis=0) / 4
-        low, high = scores.min(axis=0) - reach, scores.max(axis=0) + reach
-        return cls(low, high, float(coefficients[0]), coefficients[1:], centres, heights, widths)
+    def fit(cls, inputs: Array, y: Array, weights: Array | None = None, n_covariates: int = 0) -> "Link":
+        """Fit to the scores followed by `n_covariates` covariates, which enter the plane alone."""
+        weights = np.ones(len(y)) if weights is None else weights / weights.mean()
+        inputs, y, weights = inputs[weights > 0], y[weights > 0], weights[weights > 0]
+        scores, root = inputs[:, : inputs.shape[1] - n_covariates], np.sqrt(weights)
+        mean = np.average(inputs, axis=0, weights=weights)
+        spread = np.sqrt(np.average((inputs - mean) ** 2, axis=0, weights=weights))
+        spread[np.ptp(inputs, axis=0) == 0] = 1
+        plane = np.column_stack([np.ones(len(y)), (inputs - mean) / spread]) * root[:, None]
+        unit = spread[: scores.shape[1]]
+        centres = scores[_spread_out(scores / unit, min(CENTRES * len(unit), MAX_CENTRES))]
+        heights, widths = np.zeros(0), unit
+        if len(centres):
+            errors, heights, widths = _best_bumps(plane, y, root, scores, centres, unit)
+            gain = errors[0] - errors[1]
+            # The best of many tries gains a little by luck, so a small gain must be clear: two standard errors.
+            margin = 1 if gain.mean() > errors[0].mean() / 4 else 2
+            if gain.mean() <= margin * gain.std() / np.sqrt(len(y)):
+                centres, heights = centres[:0], heights[:0]
+        coefficients = np.linalg.lstsq(plane, root * (y - _bumps(scores, centres, widths) @ heights))[0]
+        slopes, reach = coefficients[1:] / spread, np.ptp(inputs, axis=0) / 4
+        low, high = inputs.min(axis=0) - reach, inputs.max(axis=0) + reach
+        return cls(low, high, float(coefficients[0] - mean @ slopes), slopes, centres, heights, widths)
 
-    def predict(self, scores: Array) -> Array:
-        """The expected y of each sample."""
-        scores = np.clip(scores, self.low, self.high)
-        return (
-            self.intercept + scores @ self.slopes + _bumps(scores, self.centres, self.widths) @ self.heights
-        )
+    def predict(self, inputs: Array) -> Array:
+        """The expected y of each sample, from its scores followed by its covariates."""
+        inputs = np.clip(inputs, self.low, self.high)
+        bumps = _bumps(inputs[:, : len(self.widths)], self.centres, self.widths)
+        return self.intercept + inputs @ self.slopes + bumps @ self.heights
 
 
 def _bumps(scores: Array, centres: Array, widths: Array) -> Array:
     """The Gaussian kernel between samples and centres."""
-    a, b = scores / widths, centres.reshape(-1, len(widths)) / widths
+    a, b = scores / widths, centres.reshape(len(centres), len(widths)) / widths
     return np.exp(a @ b.T - np.vecdot(a, a)[:, None] / 2 - np.vecdot(b, b) / 2)
 
 
@@ -78,19 +86,20 @@ def _spread_out(points: Array, count: int) -> list[int]:
 
 
 def _best_bumps(
-    plane: Array, y: Array, scores: Array, centres: Array, spread: Array
+    plane: Array, y: Array, root: Array, scores: Array, centres: Array, spread: Array
 ) -> tuple[Any, Array, Array]:
     """Kernel ridge regression beside a free plane, with the width and penalty of least leave-one-out error.
 
     Returns the squared leave-one-out errors (of the plane alone, and with bumps), the heights and the widths.
     """
     Q = plane @ whitener(plane.T @ plane)
+    y = root * y
     residual, slack = y - Q @ (Q.T @ y), 1 - np.vecdot(Q, Q)
     candidates = []
     for width, least in BUMPS.items():
         widths, penalties = width * spread * np.sqrt(len(spread) / 2), np.logspace(2, least, 12)
         T = whitener(_bumps(centres, centres, widths) + 1e-6 * np.eye(len(centres)))
-        features = _bumps(scores, centres, widths) @ T
+        features = root[:, None] * _bumps(scores, centres, widths) @ T
         features -= Q @ (Q.T @ features)
         values, V = np.linalg.eigh(features.T @ features)
         features = features @ V
