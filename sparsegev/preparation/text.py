@@ -1,0 +1,102 @@
+"""Turn text columns into indicators, and keep each one's indicators together."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sparsegev.core.checks import as_groups, as_indices
+from sparsegev.core.data import Data
+from sparsegev.core.schema import Factor, Schema
+from sparsegev.core.settings import Settings
+from sparsegev.errors import InputError, listing
+from sparsegev.linalg.arrays import Array, Matrix, is_sparse, take_columns
+
+
+def encode(data: Data, levels: Mapping[str, Sequence[str]], annotations: Iterable[str] = ()) -> Data:
+    """Mark data as a table's, whose empty cells may be imputed, and replace its text columns by indicators.
+
+    Each column named in `levels` holds numbers that count its levels from 0, or NaN.
+    """
+    names, factors = [data.name(j) for j in range(data.p)] if levels else data.names or [], []
+    for name, own in levels.items():
+        places = (names.index(name), *range(len(names), len(names) + len(own) - 2))
+        factors.append(factor := Factor(name, tuple(own), places))
+        first, *others = (f"{name}={level}" for level in factor.indicated)
+        names = [*names[: places[0]], first, *names[places[0] + 1 :], *others]
+    described = tuple(list(data.names or ()).index(name) for name in annotations)
+    schema = Schema(_has_gaps(data.X), tuple(factors), described)
+    return replace(data, X=with_indicators(data.X, factors), names=names or None, schema=schema)
+
+
+def with_indicators(X: Matrix, factors: Sequence[Factor]) -> Matrix:
+    """X with each factor's column of level numbers replaced by its indicators."""
+    if not factors:
+        return X
+    p, blocks = X.shape[1], []
+    for factor in factors:
+        codes = take_columns(X, np.array(factor.columns[:1]))
+        indicated = [factor.levels.index(level) for level in factor.indicated]
+        blocks.append(np.where(np.isnan(codes), np.nan, codes == indicated))
+    places, indicators = [j for factor in factors for j in factor.columns], np.hstack(blocks)
+    width = max(p, max(places) + 1)
+    if is_sparse(X):
+        from scipy.sparse import csc_array, hstack
+
+        order = np.arange(width)
+        order[places] = p + np.arange(len(places))
+        return hstack([X, csc_array(indicators)], format="csc")[:, order]
+    wider = np.empty((X.shape[0], width), dtype=np.result_type(X.dtype, np.float32))
+    wider[:, :p], wider[:, places] = X, indicators
+    return wider
+
+
+def level_numbers(name: str, cells: Any, levels: Sequence[str]) -> Array:
+    """Each cell's place among the levels that a fit saw, or NaN if it is empty. `cells` is a pandas Series."""
+    text = as_text(cells)
+    if unknown := sorted(set(text.dropna()).difference(levels)):
+        raise InputError(
+            f"{name!r} has levels that the training samples did not: {listing(map(repr, unknown))}. Theirs are "
+            f"{listing(map(repr, levels), 20)}. Recode them, or leave those cells empty to have them imputed."
+        )
+    return text.map({level: k for k, level in enumerate(levels)}).to_numpy(dtype=float, na_value=np.nan)
+
+
+def as_text(cells: Any) -> Any:
+    """A pandas Series as stripped text in one Unicode form, with blank cells missing."""
+    text = cells.astype("string").str.strip().str.normalize("NFC")
+    return text.mask(text == "")
+
+
+def whole_columns(settings: Settings, data: Data) -> Settings:
+    """Settings that speak of a table's columns, restated for X, in which a text column may be several.
+
+    The indicators of a column with three or more levels become a group, which enters or leaves whole.
+    """
+    if data.schema is None or not data.schema.factors:
+        return settings
+    owners = data.schema.owners(data.p)
+    own_places = np.unique(owners)
+    text_names = {factor.columns[0]: factor.name for factor in data.schema.factors}
+    table_names = [text_names.get(j) or data.name(j) for j in own_places]
+
+    def restated(setting: str) -> list[str] | None:
+        chosen = as_indices(setting, getattr(settings, setting), len(own_places), table_names)
+        return [data.name(j) for j in np.flatnonzero(np.isin(owners, own_places[chosen]))] or None
+
+    forced, covariates = restated("always_include"), restated("adjust_for")
+    groups = as_groups(settings.groups, len(own_places))
+    if groups is not None:
+        groups = groups[np.searchsorted(own_places, owners)]
+    elif any(data.name(j) not in (covariates or ()) for j in np.flatnonzero(owners != np.arange(data.p))):
+        groups = owners
+    return replace(settings, always_include=forced, adjust_for=covariates, groups=groups)
+
+
+def _has_gaps(X: Matrix) -> bool:
+    if X.dtype.kind != "f" or not (is_sparse(X) or isinstance(X, np.ndarray)):
+        return False
+    # One product is the quickest way to read X, and NaN spreads through it.
+    with np.errstate(invalid="ignore", over="ignore"):
+        return bool(np.isnan(np.ones(X.shape[0], dtype=X.dtype) @ X).any())
