@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +10,11 @@ import pandas as pd
 
 from sparsegev import plots
 from sparsegev.analysis import Analysis
-from sparsegev.errors import InputError
 from sparsegev.report import summary
+from sparsegev.report.folder import RECORD, fit_folder
 from sparsegev.report.page import render_page
 from sparsegev.report.values import versions
-from sparsegev.tables import staged, write_table, write_text
+from sparsegev.tables import write_table, write_text
 
 ROWS = 120
 TABLES = ("variables", "scores", "tuning", "assessment", "predictions", "stability", "permutations")
@@ -28,34 +27,22 @@ def write_report(analysis: Analysis, folder: str | Path, record: dict[str, Any] 
     A failure leaves an earlier report in the folder whole. `record` adds to the settings that are recorded.
     """
     folder, tables, result = Path(folder), _tables(analysis), summary.summary(analysis) | (record or {})
-    result["files"] = [*FILES[:3], *(f"{name}.csv" for name in tables)]
-    stale = _files_of(folder) - set(result["files"])
-    with staged(folder) as stage:
+    result["files"] = [*FILES[:3], *(f"{name}.csv" for name in tables), RECORD]
+    with fit_folder(folder).writing() as stage:
         for name, table in tables.items():
             write_table(table, stage / f"{name}.csv")
         analysis.model.save(stage / "model.json")
         write_text(stage / "summary.json", json.dumps(result, indent=2) + "\n")
         write_text(stage / "report.html", _page(analysis, result["files"], record or {}))
-    for name in stale:
-        (folder / name).unlink(missing_ok=True)
     return folder / "report.html"
 
 
-def require_room(folder: Path, inputs: Iterable[Path]) -> None:
-    """Refuse, before any long work, a folder that cannot be written or whose files would replace an input."""
-    targets = {(folder / name).resolve() for name in FILES}
-    for path in inputs:
-        if path.resolve() in targets:
-            raise InputError(f"Writing to {folder} would replace the input {path}. Choose another folder.")
-    with staged(folder):
-        pass
+def require_room(folder: Path, inputs: Iterable[Path], unwritten: Iterable[str] = ()) -> None:
+    """Refuse, before any long work, a folder in which the report would replace an input or a user's file.
 
-
-def _files_of(folder: Path) -> set[str]:
-    """The files of an earlier report. Those not written again would pass for part of the new one."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return set(json.loads((folder / "summary.json").read_bytes())["files"]) & set(FILES)
-    return set()
+    `unwritten` names those of `TABLES` that this report will not have.
+    """
+    fit_folder(folder).require_room(set(FILES) - {f"{name}.csv" for name in unwritten}, inputs)
 
 
 def _tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
