@@ -5,6 +5,7 @@ from .core.data import Data as Data
 from .core.hooks import hookimpl as hookimpl
 from .core.problem import Problem as Problem
 from .core.problem import Samples as Samples
+from .core.registry import register as register
 from .core.settings import Settings as Settings
 from .core.solution import Solution as Solution
 from .core.solver import PenalizedSolver as PenalizedSolver
@@ -32,6 +33,8 @@ from .linalg.eigen import whitener as whitener
 from .linalg.operators import Covariance as Covariance
 from .linalg.operators import Identity as Identity
 from .linalg.operators import Operator as Operator
+from .methods.base import Method as Method
+from .methods.basis import BasisMethod as BasisMethod
 from .model import Model as Model
 from .model.fitting import Fit as Fit
 from .model.fitting import fit_model as fit_model

@@ -1,6 +1,12 @@
-"""The core's own plugin: it provides criteria, metrics and scenarios through the public hooks."""
+"""The core's own plugin: it provides methods, criteria, metrics and scenarios through the public hooks."""
 
 from sparsegev.core.hooks import hookimpl
+
+
+@hookimpl
+def sparsegev_methods() -> dict[str, str]:
+    classes = {"sir": "SIR", "lda": "LDA", "pca": "PCA", "cca": "CCA", "save": "SAVE"}
+    return {name: f"sparsegev.methods.{name}:{kind}" for name, kind in classes.items()}
 
 
 @hookimpl

@@ -15,6 +15,11 @@ hookimpl = pluggy.HookimplMarker("sparsegev")
 
 
 @hookspec
+def sparsegev_methods() -> Mapping[str, object]:
+    """Name subclasses of `Method`, for the setting `method`."""
+
+
+@hookspec
 def sparsegev_solvers() -> Mapping[str, object]:
     """Name subclasses of `Solver`."""
 

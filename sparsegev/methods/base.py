@@ -1,8 +1,9 @@
-"""What every front end provides."""
+"""What every method declares and provides."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -10,16 +11,44 @@ from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
 from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
+from sparsegev.errors import InputError, UnsupportedError
 from sparsegev.linalg.arrays import Array, Indices, take_columns
 from sparsegev.methods.columns import Columns
-from sparsegev.methods.response import Response
+from sparsegev.methods.response import Classes, Response, ResponseKind, response_class
 
 
 class Method(ABC):
-    """A problem posed on one set of training samples.
+    """A way to turn samples into a `Problem`. An instance is the problem posed on one set of training samples.
+
+    Most methods are shorter as a `BasisMethod` or a `MatrixMethod`. The class attributes, and the class methods,
+    tell the rest of the package how to treat the method without posing it.
 
     Attributes
     ----------
+    title : str
+        The name that reports show. The default is the name of the class.
+    needs_response : bool
+    responses : tuple of str
+        The kinds of response that it takes, among "classes", "numbers", "several" and "censored".
+    n_tables : int
+        The number of tables that it relates, 1 or 2.
+    supports_weights, supports_covariates : bool
+        It honours `data.weights`, and the setting `adjust_for`.
+    assessed_by : {"prediction", "correlation", "variance"}
+        What held-out samples measure: predictions of the response, the correlation of two tables' scores, or the
+        share of variance along the directions.
+    permuted : str
+        What the permutation test moves, in words. See `shuffle`.
+    eigenvalue_name : str
+        What its eigenvalues are called in a table.
+    orthonormal_directions : bool
+        Sigma is the identity, and not a covariance.
+    m_depends_on_shrinkage : bool
+        Objectives can be compared only at the same shrinkage.
+    polished_by_default : bool
+        `polish="auto"` may replace its directions.
+    nested : bool
+        A path for the largest d also shows which smaller d is best.
     data : Data
     settings : Settings
         With anything that must not vary between folds pinned.
@@ -27,21 +56,97 @@ class Method(ABC):
     problem : Problem
         With the largest d worth considering, and no s.
     response : Response or None
-    nested : bool
-        Whether a path for the largest d also shows which smaller d is best.
     max_automatic_s : int or None
         Where an automatic search along s ends at the latest.
     """
 
+    title: ClassVar[str]
+    needs_response: ClassVar[bool] = True
+    responses: ClassVar[tuple[ResponseKind, ...]] = get_args(ResponseKind)
+    n_tables: ClassVar[int] = 1
+    supports_weights: ClassVar[bool] = False
+    supports_covariates: ClassVar[bool] = False
+    assessed_by: ClassVar[Literal["prediction", "correlation", "variance"]] = "prediction"
+    permuted: ClassVar[str] = "the response"
+    eigenvalue_name: ClassVar[str] = "Eigenvalue"
+    orthonormal_directions: ClassVar[bool] = False
+    m_depends_on_shrinkage: ClassVar[bool] = False
+    polished_by_default: ClassVar[bool] = False
+    nested: ClassVar[bool] = True
+
     columns: Columns
     problem: Problem
     response: Response | None = None
-    nested: ClassVar[bool] = True
     max_automatic_s: int | None = None
 
+    def __init_subclass__(cls) -> None:
+        cls.title = vars(cls).get("title", cls.__name__)
+
     def __init__(self, data: Data, settings: Settings, *, strict: bool = True) -> None:
+        self.check(data, settings)
         self.data, self.settings = data, settings
         self.pose(strict)
+
+    @classmethod
+    def check(cls, data: Data, settings: Settings) -> None:
+        """Raise an `InputError` if the method cannot honour these data and settings. It does not read X."""
+        if cls.n_tables != len(cls.tables(data)):
+            wanted = (
+                "needs two tables, and was given one" if cls.n_tables == 2 else "takes one table, not two"
+            )
+            raise InputError(f"{cls.title} {wanted}.")
+        if getattr(data, "weights", None) is not None and not cls.supports_weights:
+            raise UnsupportedError(f"{cls.title} does not support sample weights. SIR and LDA do.")
+        if settings.adjust_for is not None and np.size(settings.adjust_for) and not cls.supports_covariates:
+            raise UnsupportedError(f"{cls.title} cannot adjust for covariates (adjust_for). SIR and LDA can.")
+        if settings.priors is not None and not (
+            cls.needs_response and cls.response_class(data, settings) is Classes
+        ):
+            raise UnsupportedError("priors are the probabilities of classes, and this fit has no classes.")
+        if cls.needs_response and (data.y is None or len(cls.responses) < len(get_args(ResponseKind))):
+            kind = cls.response_class(data, settings)
+            if kind.kind not in cls.responses:
+                raise UnsupportedError(f"{cls.title} does not support {kind.noun}. SIR does.")
+
+    @classmethod
+    def response_class(cls, data: Data, settings: Settings) -> type[Response]:
+        """The kind of response that the method reads y as. One that takes only classes reads numbers as labels."""
+        if data.y is not None and data.y.ndim == 1 and not data.y.dtype.names:
+            if "numbers" not in cls.responses:
+                settings = replace(settings, response="categorical")
+            elif (
+                "classes" not in cls.responses and settings.response == "auto" and data.y.dtype.kind in "fiu"
+            ):
+                settings = replace(settings, response="continuous")
+        return response_class(data.y, settings)
+
+    @classmethod
+    def data_of(cls, X: Any, y: Any = None, **labels: Any) -> Data:
+        """The samples, from the arguments of an estimator's `fit`. `labels` are the keywords of `Data.of`."""
+        return Data.of(X, y, **labels)
+
+    @classmethod
+    def tables(cls, data: Data) -> list[range]:
+        """The columns of each table."""
+        return [range(data.p)] if data.split is None else [range(data.split), range(data.split, data.p)]
+
+    @classmethod
+    def table_loadings(cls, loadings: Array) -> Array:
+        """A fit's loadings as users see them: those that give each table's own scores."""
+        return loadings
+
+    @classmethod
+    def table_scores(cls, fit: Any, data: Data) -> list[Array]:
+        """The n x d scores of each table of any samples, along the directions of a `Fit`."""
+        return [fit.transform(data.X)]
+
+    @classmethod
+    def shuffle(cls, values: Array, draw: Callable[[], Indices]) -> Array:
+        """Permute the first table's values, or residuals, so as to break the link that the method looks for.
+
+        Each call of `draw` gives a random order of the rows.
+        """
+        return values[draw()]
 
     @abstractmethod
     def pose(self, strict: bool) -> None:
@@ -88,7 +193,7 @@ class Method(ABC):
         return self.columns.Z.rank(enough)
 
     def on_rows(self, rows: Indices) -> "Method":
-        """The same design, built afresh from these samples alone."""
+        """The same method, built afresh from these samples alone."""
         return type(self)(self.data.take(rows), self.settings, strict=False)
 
     def scores(self, solution: Solution, data: Data) -> Array:

@@ -28,7 +28,7 @@ def two_tables(
     *,
     x_names: Sequence[str] | None = None,
     y_names: Sequence[str] | None = None,
-    batches: Any = None,
+    **labels: Any,
 ) -> Data:
     """Put two tables with the same rows side by side, as CCA takes them.
 
@@ -36,7 +36,7 @@ def two_tables(
     """
     if not is_sparse(Y) and np.asarray(Y).ndim == 1:
         Y = Y.to_frame() if getattr(Y, "name", None) is not None else np.asarray(Y)[:, None]
-    first = Data.of(X, names=x_names, batches=batches)
+    first = Data.of(X, names=x_names, **labels)
     try:
         second = Data.of(Y, names=y_names)
     except InputError as error:
@@ -73,8 +73,7 @@ def canonical_correlations(model: Any, data: Data) -> Array:
 
 
 def _by_table(centred: Array, loadings: Array, k: int) -> tuple[Array, Array]:
-    # B' Sigma B = I gives each table half of a direction's variance.
-    weights = np.sqrt(2) * loadings
+    weights = CCA.table_loadings(loadings)
     return centred[:, :k] @ weights[:k], centred[:, k:] @ weights[k:]
 
 
@@ -106,11 +105,29 @@ class Blocks(Operator):
 class CCA(Method):
     """The eigenvalues are the canonical correlations, and each direction stacks the weights of both tables."""
 
+    needs_response = False
+    n_tables = 2
+    assessed_by = "correlation"
+    permuted = "the second table"
+    eigenvalue_name = "Correlation"
     nested = False
 
+    @classmethod
+    def data_of(cls, X: Any, y: Any = None, **labels: Any) -> Data:
+        if y is None:
+            raise InputError("CCA requires y to be passed, but the target y is None: give the second table.")
+        return two_tables(X, y, x_names=labels.pop("names", None), **labels)
+
+    @classmethod
+    def table_loadings(cls, loadings: Array) -> Array:
+        # B' Sigma B = I gives each table half of a direction's variance.
+        return np.sqrt(2) * loadings
+
+    @classmethod
+    def table_scores(cls, fit: Any, data: Data) -> list[Array]:
+        return list(table_scores(fit, data))
+
     def pose(self, strict: bool) -> None:
-        if self.data.split is None:
-            raise InputError("CCA needs two tables, and was given one.")
         nothing = np.zeros((self.data.n, 0))
         self.columns = columns = choose_columns(
             self.data, self.settings, nothing, self._relevance, strict=strict

@@ -1,13 +1,14 @@
 """Linear discriminant analysis: SIR with the classes as slices."""
 
-from dataclasses import replace
-
-from sparsegev.methods.sir import SIR
+from sparsegev.methods.basis import BasisMethod
 
 
-class LDA(SIR):
-    """M is the between-class covariance, and Sigma the total covariance."""
+class LDA(BasisMethod):
+    """Linear discriminant analysis: M is the between-class covariance, and Sigma the total covariance.
 
-    def pose(self, strict: bool) -> None:
-        self.settings = replace(self.settings, response="categorical")
-        super().pose(strict)
+    References
+    ----------
+    Fisher (1936). The use of multiple measurements in taxonomic problems. Annals of Eugenics 7, 179-188.
+    """
+
+    responses = ("classes",)

@@ -9,7 +9,7 @@ import numpy as np
 from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
-from sparsegev.linalg.arrays import Array
+from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.eigen import COLLINEAR
 from sparsegev.linalg.operators import Covariance, Identity
 from sparsegev.methods.base import Method
@@ -25,8 +25,16 @@ class PCA(Method):
     That model has variance lambda_k along each component, and one noise variance in every other direction.
     """
 
+    needs_response = False
+    assessed_by = "variance"
+    permuted = "each variable"
+    orthonormal_directions = True
     nested = False
     max_automatic_s = 100
+
+    @classmethod
+    def shuffle(cls, values: Array, draw: Callable[[], Indices]) -> Array:
+        return np.column_stack([column[draw()] for column in values.T])
 
     def pose(self, strict: bool) -> None:
         nothing = np.zeros((self.data.n, 0))

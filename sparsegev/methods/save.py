@@ -44,6 +44,8 @@ class SAVE(Method):
     """
 
     response: Response
+    responses = ("classes", "numbers")
+    m_depends_on_shrinkage = True
     nested = False
 
     def pose(self, strict: bool) -> None:
@@ -51,7 +53,9 @@ class SAVE(Method):
         if settings.basis == "splines":
             raise InputError("SAVE compares slices, so basis cannot be 'splines'.")
         size = int(np.clip(n // 20, 3, 5)) if settings.n_slices == "auto" else settings.n_slices
-        self.response, self._Phi = Response.fit(self.data.y, replace(settings, basis="slices", n_slices=size))
+        self.response, self._Phi = self.response_class(self.data, settings).fit(
+            self.data.y, replace(settings, basis="slices", n_slices=size)
+        )
         self.settings = self.response.pin(settings)
         self._vertices, self._slices = np.unique(self._Phi.round(9), axis=0, return_inverse=True)
 

@@ -1,0 +1,86 @@
+"""Methods that regress X on functions of y, such as SIR and LDA."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from sparsegev.core.data import Data
+from sparsegev.core.problem import Problem, Samples
+from sparsegev.core.solution import Solution
+from sparsegev.linalg.arrays import Array
+from sparsegev.linalg.dcor import marginal_distance_correlations
+from sparsegev.linalg.operators import Covariance, LowRank
+from sparsegev.linalg.standardized import Standardized
+from sparsegev.methods.base import Method
+from sparsegev.methods.columns import choose_columns
+from sparsegev.methods.information import Information
+from sparsegev.methods.response import Numbers, Response
+from sparsegev.methods.response.numbers import as_numbers
+from sparsegev.methods.signal import is_related
+
+
+class BasisMethod(Method):
+    """A method with M = FF' and F = Z'Phi / n, where Phi holds functions of y. Subclass it, and write `basis`.
+
+    Attributes
+    ----------
+    orthonormalize : bool
+        If true, only the span of the functions matters. If false, their sizes and overlaps weight M too.
+    """
+
+    supports_weights = supports_covariates = True
+    orthonormalize: ClassVar[bool] = True
+
+    response: Response
+
+    def basis(self, y: Array) -> Array | None:
+        """An n x k array of functions of the training values of a numeric response. None takes those of SIR.
+
+        They need not be centred or independent. Their values at held-out responses are interpolated.
+        """
+        return None
+
+    def pose(self, strict: bool) -> None:
+        self.response, Phi = self._fit_response()
+        self.settings = self.response.pin(self.settings)
+        self.columns = columns = choose_columns(self.data, self.settings, Phi, self._relevance, strict=strict)
+        F, Z = columns.covariances, columns.Z
+        self.problem = Problem(
+            LowRank(F), Covariance(Z), min(F.shape), None, columns.groups, columns.forced, Samples(Z, Phi)
+        )
+
+    def _fit_response(self) -> tuple[Response, Array]:
+        y, weights = self.data.y, getattr(self.data, "weights", None)
+        kind = self.response_class(self.data, self.settings)
+        assert y is not None
+        if kind is Numbers and (functions := self.basis(as_numbers(y))) is not None:
+            return Numbers.of_functions(as_numbers(y), functions, weights, whiten=self.orthonormalize)
+        return kind.fit(y, self.settings, weights, scarce=self.scarce)
+
+    def _relevance(self, Z: Standardized) -> Array:
+        y = self.response.as_vector(self.data.y)
+        return marginal_distance_correlations(Z, y, categorical=self.response.categorical)
+
+    def default_tuning(self) -> str:
+        return "cv" if self.scarce else "criterion"
+
+    def shrinkages(self) -> tuple[float, ...]:
+        return (0.01, 0.1, 0.5, 2.0) if self.has_fewer_samples_than(100) else (0.0,)
+
+    def validator(self, held_out: Data) -> Callable[[Solution], Array]:
+        assert held_out.y is not None
+        Phi, F = self.response(held_out.y), self.columns.covariances
+
+        def losses(solution: Solution) -> Array:
+            # Training predicts Phi by (ZB)G with G = B'F, whose rows are orthogonal with squared norms lambda.
+            scores, G = self.scores(solution, held_out), solution.loadings.T @ F[solution.support]
+            change = scores * (scores * solution.eigenvalues - 2 * Phi @ G.T)
+            return change.sum(axis=0).cumsum() / len(Phi)
+
+        return losses
+
+    def information(self) -> Callable[[Solution], Array]:
+        return Information(self)
+
+    def has_signal(self, solution: Solution) -> bool:
+        assert self.problem.samples is not None
+        return is_related(self, self.problem.samples.Phi, solution)

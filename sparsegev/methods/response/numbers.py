@@ -1,0 +1,152 @@
+"""A response that is one number a sample."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sparsegev.core.settings import Settings
+from sparsegev.errors import InputError, PluginError
+from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.methods.response.base import Response, orthonormal, principal_axes, require_few, tabulate
+
+MAX_KURTOSIS = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers(Response):
+    """Slices or splines of the rank of y, or polynomials of y itself.
+
+    Attributes
+    ----------
+    levels, counts : ndarray
+        The distinct values of y, and how often each occurs.
+    table : ndarray
+        The functions at each level. Between levels they are interpolated.
+    """
+
+    kind, noun = "numbers", "a numeric response"
+
+    levels: Array
+    counts: Array
+    table: Array
+
+    @classmethod
+    def fit(
+        cls, y: Array, settings: Settings, weights: Array | None = None, *, scarce: bool = False
+    ) -> tuple[Self, Array]:
+        y = as_numbers(y)
+        levels, codes, counts, totals = tabulate(y, weights)
+        basis, size = _continuous_basis(y, settings, scarce)
+        require_few(size, basis)
+        if basis == "splines":
+            functions = _splines(_mid_ranks(totals), size)
+        elif basis == "polynomials":
+            functions = _splines((levels - levels[0]) / (levels[-1] - levels[0]), size)
+        else:
+            cells = _slices(levels, totals, size)
+            functions = np.eye(cells[-1] + 1)[cells]
+        table = orthonormal(functions, totals / totals.sum())
+        return cls(basis, size, levels, counts, table), table[codes]
+
+    @classmethod
+    def linear(cls, y: Array, weights: Array | None = None) -> tuple[Self, Array]:
+        """Like `fit`, with one function: y itself, standardised."""
+        levels, codes, counts, totals = tabulate(y, weights)
+        table = orthonormal(levels[:, None], totals / totals.sum())
+        return cls("polynomials", 2, levels, counts, table), table[codes]
+
+    @classmethod
+    def of_functions(
+        cls, y: Array, functions: Array, weights: Array | None = None, *, whiten: bool = True
+    ) -> tuple[Self, Array]:
+        """Like `fit`, from the n x k values of a method's own functions.
+
+        Unless `whiten`, their principal axes keep their relative variances, and only the first has variance 1.
+        """
+        levels, codes, counts, totals = tabulate(y, weights)
+        functions = np.asarray(functions, dtype=float)
+        if functions.ndim not in (1, 2) or len(functions) != len(y) or not np.isfinite(functions).all():
+            raise PluginError(
+                f"basis(y) must give finite numbers, in a row for each of the {len(y)} samples. "
+                f"It gave shape {functions.shape}, with {np.count_nonzero(~np.isfinite(functions))} not finite."
+            )
+        table, shares = np.empty((len(levels), functions.size // len(y))), totals / totals.sum()
+        table[codes] = functions.reshape(len(y), -1)
+        table = table[:, np.ptp(table, axis=0) > 0]
+        if not table.size:
+            raise InputError("Every function of the method's basis is constant on these responses.")
+        table -= shares @ table
+        if whiten:
+            table = orthonormal(table / np.abs(table).max(axis=0), shares)
+        else:
+            variances, axes = principal_axes(table, shares)
+            table = table @ (axes / np.sqrt(variances[0]))
+        require_few(table.shape[1], "functions")
+        return cls("functions", table.shape[1] + 1, levels, counts, table), table[codes]
+
+    def __call__(self, y: Array) -> Array:
+        y = as_numbers(y)
+        return np.column_stack([np.interp(y, self.levels, function) for function in self.table.T])
+
+    def describe(self) -> str:
+        r = self.table.shape[1]
+        if self.basis == "polynomials":
+            return f"continuous, polynomials of degree {r}"
+        if self.basis == "functions":
+            return f"continuous, in the method's own basis of {r}"
+        return f"continuous, {r + 1} {self.basis} of its rank"
+
+    def as_vector(self, y: Array) -> Array:
+        return as_numbers(y)
+
+
+def _continuous_basis(y: Array, settings: Settings, scarce: bool) -> tuple[str, int]:
+    """The kind and the number of functions. A small sample gets few, as each one costs it accuracy."""
+    least = 2 if settings.n_components == "auto" else settings.n_components + 1
+    if settings.n_slices != "auto":
+        return "splines" if settings.basis == "splines" else "slices", settings.n_slices
+    if settings.basis == "slices":
+        return "slices", max(5, least)
+    size = max(min(len(y) // 40 + 1, 7) if scarce else min(len(y) // 15 + 1, 7), least)
+    if settings.basis == "auto" and scarce:
+        # So few functions of the rank cannot rebuild y's own scale. It is kept, unless its tails are heavy.
+        squares = ((y - y.mean()) / y.std()) ** 2
+        if squares @ squares / len(y) < MAX_KURTOSIS:
+            return "polynomials", max(min(size, 4), least)
+    return "splines", size
+
+
+def as_numbers(y: Array) -> Array:
+    """y as floats, which may be stored as text."""
+    try:
+        return y.astype(np.float64, copy=False)
+    except ValueError as error:
+        raise InputError(f"y cannot be read as continuous: {error}") from None
+
+
+def _mid_ranks(counts: Array) -> Array:
+    """Each level's mid-rank in (0, 1), which -y turns into one minus itself."""
+    return (counts.cumsum() - counts / 2) / counts.sum()
+
+
+def _slices(levels: Array, counts: Array, size: int) -> Indices:
+    """Each level's slice. Ties share a slice, and -y is sliced in the same way."""
+    if len(levels) <= size:
+        return np.arange(len(levels))
+    n = counts.sum()
+    slices, remainder = np.divmod(size * (2 * counts.cumsum() - counts), 2 * n)
+    # A level on a boundary joins the slice nearer the median; on the median, that of its nearer neighbour.
+    side = np.sign(size - 2.0 * slices)
+    for k in np.flatnonzero((remainder == 0) & (side == 0)):
+        side[k] = np.sign(2.0 * levels[k] - levels[k - 1] - levels[k + 1])
+    return np.unique(slices + (remainder == 0) * (side - 1) / 2, return_inverse=True)[1]
+
+
+def _splines(u: Array, size: int) -> Array:
+    """`size` cubic B-splines on equal knots over (0, 1), or all the polynomials of a lower degree."""
+    if size <= 4:
+        return np.vander(2 * u - 1, size)
+    distance = np.abs((u * (size - 3) + 1) - np.arange(size)[:, None])
+    outer, inner = np.maximum(2 - distance, 0), np.maximum(1 - distance, 0)
+    return (outer * outer * outer - 4 * inner * inner * inner).T
