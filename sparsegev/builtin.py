@@ -21,7 +21,14 @@ def sparsegev_criteria() -> dict[str, str]:
 @hookimpl
 def sparsegev_scenarios() -> dict[str, str]:
     classes = {f"tang_{model}": f"Tang{model.upper()}" for model in "abcd"}
-    classes |= {"mohammed": "Mohammed", "spiked": "Spiked"}
+    classes |= {"mohammed": "Mohammed", "seas_m1": "SeasM1", "spiked": "Spiked"}
+    classes |= {
+        "skewed": "Skewed",
+        "curved": "Curved",
+        "heavy_tailed": "HeavyTailed",
+        "genotypes": "Genotypes",
+    }
+    classes |= {"square": "Square", "product": "Product", "variance": "Variance"}
     return {name: f"sparsegev.scenarios:{kind}" for name, kind in classes.items()}
 
 
