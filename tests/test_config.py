@@ -22,7 +22,7 @@ class Options:
             raise ValueError("tol must be positive.")
 
 
-class Entry(BaseModel):
+class Entry(BaseModel, extra="forbid"):
     name: str
     options: Options = Options()
 
@@ -34,14 +34,10 @@ class Entry(BaseModel):
         return name
 
 
-class Scenario(BaseModel):
-    scenario: str
-    n: int | list[int] = 10
-
-
-class Study(BaseModel):
+class Study(BaseModel, extra="forbid"):
     replicates: int = Field(1, ge=1)
-    data: list[Scenario | Source] = []
+    data: list[Source] = []
+    n: int | list[int] = 10
     solvers: list[str | Entry] = []
     extra: dict[str, Any] = {}
 
@@ -79,10 +75,11 @@ def test_anchors_and_merges(load):
     [
         ("replicats: 2", r"line 1, replicats: Unknown key 'replicats'. Did you mean 'replicates'\?"),
         ("data:\n- file: a\n  respones: y", r"line 3, data\[0\].respones: .*Did you mean 'response'"),
-        ("data:\n- {scenario: a, n: [1, x]}", r"line 2, data\[0\].n\[1\]: Expected an? integer, not 'x'"),
-        ("data:\n- {scenario: a, response: y}", r"line 2, data\[0\].response: .*'response'"),
+        ("n: [1, x]", r"line 1, n\[1\]: Expected an? integer, not 'x'"),
+        ("n: [1, true]", r"line 1, n\[1\]: Expected a number, not True"),
+        ("solvers:\n- {name: b, options: {toll: 1}}", "Did you mean 'tol'.*Valid: rule, size, tol"),
         ("data:\n- {file: a, response: 5}", r"data\[0\].response: .*quotes"),
-        ("data:\n- {n: 5}", r"line 2, data\[0\]: Missing key: 'scenario'"),
+        ("data:\n- {response: y}", r"line 2, data\[0\]: Missing key: 'file'"),
         (
             "solvers:\n- a\n- name: b\n  options:\n    rule: papr",
             r"line 5, solvers\[1\].options.rule: .*mean 'paper'",
