@@ -78,7 +78,7 @@ def test_anchors_and_merges(load):
         ("n: [1, x]", r"line 1, n\[1\]: Expected an? integer, not 'x'"),
         ("n: [1, true]", r"line 1, n\[1\]: Expected a number, not True"),
         ("solvers:\n- {name: b, options: {toll: 1}}", "Did you mean 'tol'.*Valid: rule, size, tol"),
-        ("data:\n- {file: a, response: 5}", r"data\[0\].response: .*quotes"),
+        ("data:\n- {file: a, batch: 5}", r"data\[0\].batch: .*quotes"),
         ("data:\n- {response: y}", r"line 2, data\[0\]: Missing key: 'file'"),
         (
             "solvers:\n- a\n- name: b\n  options:\n    rule: papr",
