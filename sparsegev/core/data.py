@@ -1,14 +1,28 @@
-"""Samples as the front ends take them."""
+"""Samples as the methods take them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sparsegev.errors import InputError, listing
-from sparsegev.linalg.arrays import Array, Indices, Matrix, is_sparse, take_rows
+from sparsegev.core.inputs import (
+    as_labels,
+    as_matrix,
+    as_response,
+    as_weights,
+    column_names,
+    in_order_of,
+    is_anndata,
+    is_numbering,
+    row_ids,
+    to_pandas,
+)
+from sparsegev.core.sample_size import effective_size
+from sparsegev.core.schema import Schema
+from sparsegev.errors import InputError, unknown
+from sparsegev.linalg.arrays import Array, Indices, Matrix, take_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +34,22 @@ class Data:
     X : array, memory map or sparse array
         n x p, never copied if it is dense and numeric.
     y : ndarray or None
-        Numbers, or class labels (text, booleans or objects).
+        Numbers; class labels (text, booleans or objects); n x q numbers, for several responses; or censored
+        times, with the fields `event` and `time`.
     names : sequence of str or None
         The columns' names.
     batches : ndarray or None
         A label for each sample; samples that share one stay together in every split.
     split : int or None
         With two tables side by side, the number of columns of the first.
+    weights : ndarray or None
+        How much each sample counts. None if they all count alike.
+    ids : ndarray or None
+        The samples' names.
+    y_names : sequence of str or None
+        The names of several responses.
+    schema : Schema or None
+        What the columns of a table are. None for arrays.
     """
 
     X: Matrix
@@ -34,16 +57,50 @@ class Data:
     names: Sequence[str] | None = None
     batches: Array | None = None
     split: int | None = None
+    weights: Array | None = None
+    ids: Array | None = None
+    y_names: Sequence[str] | None = None
+    schema: Schema | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any = None, *, names: Sequence[str] | None = None, batches: Any = None) -> "Data":
-        """Check the shapes and types of arrays, sparse matrices or data frames."""
-        if names is None and hasattr(X, "columns"):
-            names = [str(name) for name in X.columns]
-        X = as_matrix(X)
-        y = None if y is None else _as_labels("y", y, X.shape[0])
-        batches = None if batches is None else _as_labels("batches", batches, X.shape[0])
-        return cls(X, y, names, batches)
+    def of(
+        cls,
+        X: Any,
+        y: Any = None,
+        *,
+        names: Sequence[str] | None = None,
+        batches: Any = None,
+        weights: Any = None,
+    ) -> "Data":
+        """Check the shapes and types of the samples, and pair their rows.
+
+        Parameters
+        ----------
+        X : array, memory map, sparse matrix, AnnData object, or pandas, Polars or Arrow table
+        y, batches, weights : array, series or table, optional
+            If both they and X have a pandas index with the same ids, rows are paired by id. With an AnnData
+            object, each may be the name of a column of `obs`, and y a list of such names.
+        names : sequence of str, optional
+            The columns' names, in place of the table's own.
+        """
+        X = to_pandas(X)
+        matrix, ids = as_matrix(X), row_ids(X)
+        n = matrix.shape[0]
+        y = per_sample(X, y, "y")
+        response = None if y is None else as_response(y, n)
+        if batches is not None:
+            batches = as_labels("batches", per_sample(X, batches, "batches"), n)
+        if weights is not None:
+            weights = as_weights(per_sample(X, weights, "sample_weight"), n)
+        return cls(
+            matrix,
+            response,
+            column_names(X) if names is None else names,
+            batches,
+            weights=weights,
+            ids=None if ids is None or is_numbering(ids) else np.asarray(ids),
+            y_names=column_names(y) if response is not None and response.ndim == 2 else None,
+        )
 
     @property
     def n(self) -> int:
@@ -53,78 +110,30 @@ class Data:
     def p(self) -> int:
         return self.X.shape[1]
 
+    @cached_property
+    def effective_n(self) -> float:
+        """How many independent, equally weighted samples these are worth. Without weights or batches it is n."""
+        return effective_size(self.X, self.y, self.weights, self.batches)
+
     def take(self, rows: Indices) -> "Data":
         """These samples only."""
-        y, batches = (None if labels is None else labels[rows] for labels in (self.y, self.batches))
-        return replace(self, X=take_rows(self.X, rows), y=y, batches=batches)
+        y, batches, weights, ids = (
+            None if values is None else values[rows]
+            for values in (self.y, self.batches, self.weights, self.ids)
+        )
+        return replace(self, X=take_rows(self.X, rows), y=y, batches=batches, weights=weights, ids=ids)
 
     def name(self, column: int) -> str:
         """A column's name, or x0, x1, ... if they have none."""
         return f"x{column}" if self.names is None else self.names[column]
 
 
-def as_matrix(X: Any) -> Matrix:
-    """A numeric 2-D array, not copied if it already is one, or a sparse array stored by column."""
-    if is_sparse(X):
-        from scipy.sparse import csc_array
-
-        X = csc_array(X, dtype=np.float64, copy=X.format == "csc" and not X.has_canonical_format)
-        X.sum_duplicates()
-    elif hasattr(X, "select_dtypes"):
-        X = _frame_values(X)
-    else:
-        X = np.asarray(X)
-        if X.dtype.kind not in "fiubc":
-            try:
-                X = X.astype(np.float64)
-            except ValueError as error:
-                raise InputError(f"X must hold numbers: {error}") from None
-    if X.dtype.kind == "c":
-        raise InputError("Complex data not supported: X must be real.")
-    if X.ndim != 2:
-        raise InputError(
-            f"X must have a row for each sample and a column for each variable, not shape {X.shape}."
-        )
-    if 0 in X.shape:
-        raise InputError(f"X has no {'rows' if X.shape[0] == 0 else 'columns'}: its shape is {X.shape}.")
-    return X
-
-
-def _frame_values(frame: Any) -> Matrix:
-    dtypes = set(frame.dtypes.to_numpy())
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiuc" for dtype in dtypes):
-        return frame.to_numpy()
-    if hasattr(frame, "sparse") and all(dtype.fill_value == 0 for dtype in dtypes):
-        return as_matrix(frame.sparse.to_coo())
-    if text := [name for name, dtype in frame.infer_objects().dtypes.items() if dtype.kind not in "fiub"]:
-        raise InputError(f"These columns are not numbers: {listing(text)}. Leave them out, or encode them.")
-    return frame.to_numpy(dtype=np.float64, na_value=np.nan)
-
-
-def _as_labels(name: str, values: Any, n: int) -> Array:
-    """One finite number or one label a sample. Labels that are numbers stay labels, as objects."""
-    is_category = str(getattr(values, "dtype", "")) == "category"
-    labels = np.asarray(values, dtype=object if is_category else None)
-    if labels.shape not in ((n,), (n, 1)):
-        raise InputError(
-            f"{name} must have one value for each of the {n} rows of X, not shape {labels.shape}."
-        )
-    labels = labels.ravel()
-    if labels.dtype.kind == "O":
-        from pandas import isna
-
-        missing = isna(labels)
-    else:
-        missing = ~np.isfinite(labels) if labels.dtype.kind == "f" else np.zeros(0)
-    if missing.any():
-        raise InputError(
-            f"{name} has NaN or infinity in rows {listing(np.flatnonzero(missing))} (counted from 0)."
-        )
-    if labels.dtype.kind == "O":
-        if not all(isinstance(label, Real | np.bool_) for label in labels):
-            return labels.astype(str)
-        if not is_category:
-            return _as_labels(name, labels.tolist(), n)
-    if labels.dtype.kind in "cmM":
-        raise InputError(f"{name} must hold real numbers or labels, not {labels.dtype}.")
-    return labels
+def per_sample(X: Any, values: Any, name: str) -> Any:
+    """Values that go with the rows of X, in the order of those rows. Names are looked up in AnnData's `obs`."""
+    wanted = [values] if isinstance(values, str) else values
+    if is_anndata(X) and isinstance(wanted, list) and len(wanted) < X.n_obs:
+        for column in wanted:
+            if column not in X.obs:
+                raise InputError(unknown(f"column of obs for {name}:", column, map(str, X.obs.columns)))
+        return X.obs[values]
+    return to_pandas(in_order_of(X, values, name))
