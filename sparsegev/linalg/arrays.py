@@ -60,10 +60,10 @@ def take_columns(X: Matrix, columns: Indices, rows: slice = slice(None)) -> Arra
     return np.asarray(part, dtype=np.float64)
 
 
-def tiles(X: Matrix) -> Iterator[tuple[slice, slice, Matrix]]:
+def tiles(X: Matrix, *, small: bool = False) -> Iterator[tuple[slice, slice, Matrix]]:
     """Yield (rows, columns, X[rows, columns]) in float64: all of X at once when BLAS can read it in place."""
     in_place = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.flags.forc
-    if in_place or is_sparse(X):
+    if (in_place and not small) or is_sparse(X):
         yield slice(None), slice(None), X
         return
     n, p = X.shape
@@ -75,4 +75,4 @@ def tiles(X: Matrix) -> Iterator[tuple[slice, slice, Matrix]]:
         height = TILE // width
     for rows in chunks(n, height):
         for columns in chunks(p, width):
-            yield rows, columns, X[rows, columns].astype(np.float64)
+            yield rows, columns, X[rows, columns].astype(np.float64, copy=False)

@@ -6,73 +6,89 @@ from sparsegev.linalg.arrays import CHUNK, TILE, Array, chunks
 from sparsegev.linalg.standardized import Standardized
 
 
-def distance_correlation(scores: Array, y: Array, *, categorical: bool = False) -> float:
-    """The distance correlation of n x d scores with y. Classes are compared as one-hot vectors."""
-    scores = scores.reshape(len(y), -1)
-    scores = scores - scores.mean(axis=0)
-    y = np.unique(y, return_inverse=True)[1] if categorical else y - y.mean()
+def distance_correlation(
+    scores: Array, y: Array, *, categorical: bool = False, weights: Array | None = None
+) -> float:
+    """The distance correlation of n x d scores with y, which is classes, numbers or n x q numbers.
+
+    Classes are compared as one-hot vectors. Whole-number `weights` act as repeated samples.
+    """
     n = len(y)
+    w = np.ones(n) if weights is None else weights / weights.mean()
+    scores = scores.reshape(n, -1)
+    y = np.unique(y, return_inverse=True)[1] if categorical else y.reshape(n, -1).astype(np.float64)
     sums, products = np.zeros((2, n)), np.zeros((2, 2))
     for rows in chunks(n, TILE // n):
-        a = np.sqrt(sum((column[rows, None] - column) ** 2 for column in scores.T))
-        b = y[rows, None] != y if categorical else np.abs(y[rows, None] - y)
-        distances = np.stack([a, b])
-        sums[:, rows] = distances.sum(axis=2)
+        b = y[rows, None] != y if categorical else _distances(y, rows)
+        distances = np.stack([_distances(scores, rows), b])
+        sums[:, rows] = distances @ w
+        if weights is not None:
+            distances *= np.sqrt(np.outer(w[rows], w))
         products += distances.reshape(2, -1) @ distances.reshape(2, -1).T
-    (aa, ab), (_, bb) = _centred(products, sums[:, None], sums[None])
+    (aa, ab), (_, bb) = _centred(products, sums[:, None], sums[None], w)
     return float(_correlation(ab, aa, bb))
 
 
+def _distances(points: Array, rows: slice) -> Array:
+    return np.sqrt(sum((column[rows, None] - column) ** 2 for column in points.T))
+
+
 def marginal_distance_correlations(Z: Standardized, y: Array, *, categorical: bool = False) -> Array:
-    """The distance correlation of each column of Z with y, in O(n log n) a column."""
+    """The distance correlation of each column of Z with y, in O(n log n) a column.
+
+    It is weighted as Z is, and Z's covariates are taken out of a y that is a number.
+    """
     n, p = Z.shape
-    levels, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    weights = Z.factors**2
+    if not categorical and Z.adjustment is not None and Z.slopes is not None:
+        y = Z.adjustment.residuals(y[:, None])[:, 0]
+    levels, codes = np.unique(y, return_inverse=True)
+    totals = np.bincount(codes, weights)
     if categorical:
-        b = n - counts[codes].astype(float)
-        bb = _centred(b.sum(), b, b)
+        b = n - totals[codes]
+        bb = _centred(weights @ b, b, b, weights)
     else:
-        levels = levels - y.mean()
-        ordered = np.repeat(levels, counts)
-        b = _distance_sums(ordered)[np.cumsum(counts)[codes] - 1]
-        bb = _centred(2 * n * (ordered @ ordered), b, b)
+        levels = levels - totals @ levels / n
+        b = _distance_sums(levels, totals)[codes]
+        bb = _centred(2 * n * (totals @ levels**2), b, b, weights)
 
     correlations = np.empty(p)
     for part in chunks(p, CHUNK // 8 // n):
-        x = np.ascontiguousarray(Z.take(np.arange(p)[part]).T)
+        x = np.ascontiguousarray(Z.residuals(np.arange(p)[part]).T)
         order = x.argsort(axis=1)
-        x, b_sorted = np.take_along_axis(x, order, axis=1), b[order]
+        x, b_sorted, w = np.take_along_axis(x, order, axis=1), b[order], weights[order]
         if categorical:
-            before = _other_classes_before(codes[order], counts)
+            before = _other_classes_before(codes[order], w, totals)
         else:
             from sparsegev.linalg.fenwick import distances_before
 
-            before = distances_before(codes[order], levels.astype(float))
-        # With x sorted, sum_ij |x_i - x_j| b_ij = 2 sum_i x_i (sum_{j<i} b_ij - sum_{j>i} b_ij).
-        a = _distance_sums(x)
-        ab = _centred(2 * np.vecdot(x, 2 * before - b_sorted), a, b_sorted)
-        correlations[part] = _correlation(ab, _centred(2 * n * np.vecdot(x, x), a, a), bb)
+            before = distances_before(codes[order], w, levels.astype(float))
+        # With x sorted, sum_ij w_i w_j |x_i - x_j| b_ij = 2 sum_i w_i x_i (sum_{j<i} - sum_{j>i}) w_j b_ij.
+        a, weighted = _distance_sums(x, w), w * x
+        ab = _centred(2 * np.vecdot(weighted, 2 * before - b_sorted), a, b_sorted, w)
+        correlations[part] = _correlation(ab, _centred(2 * n * np.vecdot(weighted, x), a, a, w), bb)
     return correlations
 
 
-def _distance_sums(x: Array) -> Array:
-    """sum_j |x_i - x_j| for centred x that is sorted along its last axis."""
-    n = x.shape[-1]
-    return x * (2 * np.arange(1, n + 1) - n) - 2 * x.cumsum(axis=-1)
+def _distance_sums(x: Array, w: Array) -> Array:
+    """sum_j w_j |x_i - x_j| for x that is centred under w, and sorted along its last axis."""
+    reached = w.cumsum(axis=-1)
+    return x * (2 * reached - reached[..., -1:]) - 2 * (w * x).cumsum(axis=-1)
 
 
-def _other_classes_before(codes: Array, counts: Array) -> Array:
-    """For each place in each row, the number of earlier places that hold another class."""
-    by_class = codes.astype(np.min_scalar_type(len(counts))).argsort(axis=1, kind="stable")
-    same_before = np.concatenate([np.arange(count) for count in counts])
-    before = np.empty(codes.shape)
-    np.put_along_axis(before, by_class, by_class - same_before, axis=1)
-    return before
+def _other_classes_before(codes: Array, w: Array, totals: Array) -> Array:
+    """For each place in each row, the weight of the earlier places that hold another class."""
+    by_class = codes.astype(np.min_scalar_type(len(totals))).argsort(axis=1, kind="stable")
+    lower_classes = (totals.cumsum() - totals)[np.sort(codes[0])]
+    same = np.empty(codes.shape)
+    np.put_along_axis(same, by_class, np.take_along_axis(w, by_class, 1).cumsum(axis=1) - lower_classes, 1)
+    return w.cumsum(axis=1) - same
 
 
-def _centred(inner: Array, a: Array, b: Array) -> Array:
+def _centred(inner: Array, a: Array, b: Array, w: Array) -> Array:
     """The inner product of two double-centred distance matrices, from the plain one and the row sums."""
     n = a.shape[-1]
-    return inner - 2 * np.vecdot(a, b) / n + a.sum(axis=-1) * b.sum(axis=-1) / n**2
+    return inner - 2 * np.vecdot(w * a, b) / n + np.vecdot(w, a) * np.vecdot(w, b) / n**2
 
 
 def _correlation(ab: Array, aa: Array, bb: Array) -> Array:

@@ -1,24 +1,42 @@
 """A data matrix, centred and scaled in effect but never copied."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from operator import iadd
 
 import numpy as np
 
-from sparsegev.errors import InputError, listing
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks, is_sparse, take_columns, tiles
+from sparsegev.linalg.adjustment import Adjustment
+from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks, is_sparse, take_columns
 from sparsegev.linalg.eigen import whitener
+from sparsegev.linalg.moments import Moments, measure, require_finite
+from sparsegev.linalg.passes import left_product, product_and_magnitudes, right_product
 
 RANK_LIMIT = 2000  # a rank above this is too slow to compute, and is taken to be full
 
 
 @dataclass(frozen=True, eq=False)
 class Standardized:
-    """Z = (X[:, columns] - mean) / scale. Indices given to its methods count the columns of Z.
+    """An n x p matrix Z whose columns are those of X, centred and with Z'Z / n = 1 on the diagonal.
 
-    `origin` is each column's place in the user's table, which outlasts a copy of part of X.
+    Without weights or covariates, Z = (X[:, columns] - mean) / scale. With them, each column is also adjusted
+    (see `Adjustment`), so Z'Z / n holds weighted partial correlations. Indices given to the methods count the
+    columns of Z.
+
+    Attributes
+    ----------
+    X : array, memory map or sparse array
+    columns : ndarray
+        The columns of X that Z stands for.
+    mean, scale : ndarray
+        Their weighted means, and the standard deviations that the covariates leave them.
+    origin : ndarray
+        Their places in the user's table, which outlast a copy of part of X.
+    adjustment : Adjustment or None
+        None without weights and covariates.
+    slopes : ndarray or None
+        (k - 1) x p: each column's coefficients on the adjustment's covariates. None if there are none.
     """
 
     X: Matrix
@@ -26,26 +44,76 @@ class Standardized:
     mean: Array
     scale: Array
     origin: Indices
+    adjustment: Adjustment | None = None
+    slopes: Array | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.X.shape[0], len(self.columns)
 
+    @property
+    def factors(self) -> Array:
+        """What each row was multiplied by: the square root of its weight over the mean weight."""
+        return np.ones(self.shape[0]) if self.adjustment is None else self.adjustment.factors
+
+    @property
+    def basis(self) -> Array:
+        """The n x k matrix Q of what was taken out, the intercept first: Q'Z = 0 and Q'Q / n = I."""
+        return np.ones((self.shape[0], 1)) if self.adjustment is None else self.adjustment.basis
+
+    @property
+    def plain(self) -> "Standardized":
+        """(X[:, columns] - mean) / scale, with unscaled rows and the covariates left in."""
+        return Standardized(self.X, self.columns, self.mean, self.scale, self.origin)
+
+    @property
+    def plain_variance(self) -> Array:
+        """The weighted variance of each column of `plain`, which is 1 without covariates."""
+        if self.slopes is None:
+            return np.ones(len(self.columns))
+        return 1 + np.sum((self.slopes / self.scale) ** 2, axis=0)
+
+    def on(self, X: Matrix, weights: Array | None = None) -> "Standardized":
+        """Other samples of the user's table, standardised with these means, slopes and scales."""
+        adjustment = self.adjustment and self.adjustment.on(X, weights)
+        return Standardized(X, self.origin, self.mean, self.scale, self.origin, adjustment, self.slopes)
+
     def subset(self, keep: Indices) -> "Standardized":
         """Z[:, keep]. A narrow subset is copied, so that later products skip the rest of X."""
-        view = Standardized(self.X, self.columns[keep], self.mean[keep], self.scale[keep], self.origin[keep])
-        if is_sparse(self.X):
-            return replace(view, X=self.X[:, view.columns], columns=np.arange(len(keep)))
-        if 8 * len(keep) <= self.X.shape[1]:
-            return replace(view, X=take_columns(self.X, view.columns), columns=np.arange(len(keep)))
-        return view
+        X, columns = self.X, self.columns[keep]
+        if is_sparse(X):
+            X, columns = X[:, columns], np.arange(len(keep))
+        elif 8 * len(keep) <= X.shape[1]:
+            X, columns = take_columns(X, columns), np.arange(len(keep))
+        slopes = None if self.slopes is None else self.slopes[:, keep]
+        return Standardized(
+            X, columns, self.mean[keep], self.scale[keep], self.origin[keep], self.adjustment, slopes
+        )
 
     def take(self, index: Indices, rows: slice = slice(None)) -> Array:
         """Z[rows, index], dense."""
+        part = self.residuals(index, rows)
+        if self.adjustment is not None:
+            part *= self.adjustment.factors[rows, None]
+        return part
+
+    def residuals(self, index: Indices, rows: slice = slice(None)) -> Array:
+        """Z[rows, index] before its rows are multiplied by `factors`."""
         part = take_columns(self.X, self.columns[index], rows)
         part -= self.mean[index]
+        if self.slopes is not None:
+            part -= self._regressors[rows, 1:] @ self.slopes[:, index]
         part /= self.scale[index]
         return part
+
+    @property
+    def _regressors(self) -> Array:
+        return np.ones((self.shape[0], 1)) if self.adjustment is None else self.adjustment.regressors
+
+    @property
+    def _coefficients(self) -> Array:
+        """`residuals` takes `_regressors @ _coefficients` from X."""
+        return self.mean[None] if self.slopes is None else np.vstack([self.mean, self.slopes])
 
     def dense(self) -> Array:
         """All of Z, as an n x p array."""
@@ -61,12 +129,24 @@ class Standardized:
 
     def covariance_with(self, V: Array) -> Array:
         """Z'V / n for an n x k array V, in one pass over X."""
-        product = np.zeros((V.shape[1], self.X.shape[1]))
-        for rows, columns, tile in tiles(self.X):
-            product[:, columns] += V[rows].T @ tile  # BLAS takes twice as long over X'V
+        V = self._scaled(V)
+        return self._covariances(V, left_product(V, self.X))
+
+    def covariance_and_magnitudes(self, V: Array, U: Array) -> tuple[Array, Array]:
+        """Z'V / n and |plain|'U / n, with the absolute value taken entry by entry, in one pass over X."""
+        V, centre = self._scaled(V), np.zeros(self.X.shape[1])
+        centre[self.columns] = self.mean
+        product, magnitudes = product_and_magnitudes(V, U, self.X, centre)
+        return self._covariances(V, product), (magnitudes[:, self.columns] / (len(U) * self.scale)).T
+
+    def _scaled(self, V: Array) -> Array:
+        return V if self.adjustment is None else self.adjustment.factors[:, None] * V
+
+    def _covariances(self, V: Array, product: Array) -> Array:
+        """The covariances of `residuals` with V, from V'X."""
         if len(self.columns) < product.shape[1]:
             product = product.take(self.columns, axis=1)
-        product -= np.outer(np.ones(len(V)) @ V, self.mean)
+        product -= np.dot(V.T @ self._regressors, self._coefficients)
         product /= len(V) * self.scale
         return product.T
 
@@ -75,18 +155,18 @@ class Standardized:
         used = np.flatnonzero(B.any(axis=1))
         if 8 * len(used) <= self.X.shape[1]:
             return self.take(used) @ B[used]
-        weights = np.zeros((self.X.shape[1], B.shape[1]))
-        weights[self.columns] = B / self.scale[:, None]
-        product = np.zeros((B.shape[1], self.shape[0]))
-        for rows, columns, tile in tiles(self.X):
-            product[:, rows] += weights[columns].T @ tile.T
-        return product.T - (self.mean / self.scale) @ B
+        loadings = np.zeros((self.X.shape[1], B.shape[1]))
+        loadings[self.columns] = B = B / self.scale[:, None]
+        return self._scaled(
+            right_product(self.X, loadings) - np.dot(self._regressors, self._coefficients @ B)
+        )
 
     def rank(self, enough: int) -> int:
         """The rank of Z, or a lower bound on it that is at least `enough`."""
         n, p = self.shape
-        if min(n - 1, p) > RANK_LIMIT and enough > RANK_LIMIT:
-            return min(n - 1, p)
+        most = min(np.count_nonzero(self.factors) - self._regressors.shape[1], p)
+        if most > RANK_LIMIT and enough > RANK_LIMIT:
+            return int(most)
         width = 2 * min(enough, n) + 16
         while True:
             sample = np.linspace(0, p - 1, min(width, p)).astype(np.intp)
@@ -95,62 +175,48 @@ class Standardized:
             else:
                 parts = (self.take(sample[part]) for part in chunks(len(sample), CHUNK // n))
                 rank = whitener(sum((part @ part.T for part in parts), np.zeros((n, n)))).shape[1]
-            if rank >= min(enough, n - 1) or width >= p:
+            if rank >= min(enough, most) or width >= p:
                 return rank
             width *= 4
 
     def row_norms(self) -> Array:
         """Each sample's squared distance from the mean."""
-        (n, p), weight = self.shape, self.scale**-2.0
+        n, p = self.shape
         if is_sparse(self.X):
-            X = self.X[:, self.columns]
-            return X.power(2) @ weight - 2 * (X @ (weight * self.mean)) + self.mean**2 @ weight
+            X, A, G = self.X[:, self.columns], self._regressors, self._coefficients
+            scaled = (G / self.scale**2).T
+            norms = X.power(2) @ self.scale**-2.0 + np.vecdot(A, A @ (G @ scaled) - 2 * (X @ scaled))
+            return norms * self.factors**2
         parts = (self.take(np.arange(p), rows) for rows in chunks(n, CHUNK // p))
         return np.concatenate([np.vecdot(part, part) for part in parts])
 
 
-def standardize(X: Matrix, V: Array, names: Sequence[str] | None = None) -> tuple[Standardized, Array]:
-    """Return Z and Z'V / n from one pass over X, for V with centred columns.
+def standardize(
+    X: Matrix, V: Array, names: Sequence[str] | None = None, adjustment: Adjustment | None = None
+) -> tuple[Standardized, Array]:
+    """Return Z and Z'V / n from one pass over X.
 
-    Constant columns are left out of Z. Entries that are not finite are an error.
+    Z leaves out the columns that are constant, or that the covariates explain wholly. Entries that are not
+    finite are an error.
     """
-    n, p = X.shape
-    weights = np.column_stack([np.ones(n), V])
-    moments, mean_square = np.zeros((weights.shape[1], p)), np.zeros(p)
-    with np.errstate(invalid="ignore", over="ignore"):
-        for rows, columns, tile in tiles(X):
-            moments[:, columns] += weights[rows].T @ tile
-            squares = tile.power(2).sum(axis=0) if is_sparse(tile) else np.einsum("ij,ij->j", tile, tile)
-            mean_square[columns] += squares / n
-    if not np.isfinite(mean_square).all():
-        require_finite(X, np.flatnonzero(~np.isfinite(mean_square)), names)
-        raise InputError("X has values above 1e150, too large to square. Rescale those columns.")
-    mean = moments[0] / n
-    variance = mean_square - mean**2
-
-    # The difference cancels where the mean dwarfs the spread, so those columns are measured again.
-    doubtful = np.flatnonzero((variance < 1e-5 * mean_square) & (mean_square > 0))
-    for part in chunks(len(doubtful), CHUNK // n):
-        values = take_columns(X, doubtful[part])
-        variance[doubtful[part]] = (values - values[0]).var(axis=0)
-    rounding = np.finfo(X.dtype if X.dtype.kind == "f" else np.float64).eps
-    varying = np.flatnonzero(variance > float(rounding) ** 2 * mean_square)
-
-    Z = Standardized(X, varying, mean[varying], np.sqrt(variance[varying]), varying)
-    centred = moments[1:].take(varying, axis=1) - np.outer(weights[:, 0] @ V, Z.mean)
-    return Z, (centred / (n * Z.scale)).T
+    return from_moments(X, measure(X, V, names, adjustment), adjustment)
 
 
-def require_finite(X: Matrix, columns: Indices, names: Sequence[str] | None = None) -> None:
-    """Raise an error that names the rows and columns, if any of these columns holds NaN or infinity."""
-    bad_rows, bad_columns = np.zeros(X.shape[0], dtype=bool), []
-    for part in chunks(len(columns), CHUNK // max(X.shape[0], 1)):
-        bad = ~np.isfinite(take_columns(X, columns[part]))
-        bad_rows |= bad.any(axis=1)
-        bad_columns += list(columns[part][bad.any(axis=0)])
-    if bad_columns:
-        labels = bad_columns if names is None else [names[j] for j in bad_columns]
-        raise InputError(
-            f"X has NaN or infinity in columns {listing(labels)} and rows {listing(np.flatnonzero(bad_rows))} "
-            "(counted from 0). Remove or impute them."
-        )
+def from_moments(X: Matrix, moments: Moments, adjustment: Adjustment | None) -> tuple[Standardized, Array]:
+    """Z and Z'V / n, for a table that has been measured."""
+    kept = np.flatnonzero(moments.variance)
+    coefficients, scale = moments.coefficients.take(kept, axis=1), np.sqrt(moments.variance[kept])
+    slopes = coefficients[1:] if len(coefficients) > 1 else None
+    Z = Standardized(X, kept, coefficients[0], scale, kept, adjustment, slopes)
+    return Z, (moments.covariances.take(kept, axis=1) / scale).T
+
+
+def project(
+    X: Matrix, columns: Indices, mean: Array, loadings: Array, names: Sequence[str] | None = None
+) -> Array:
+    """The scores (X[:, columns] - mean) @ loadings. Only those columns are read, and they must be finite."""
+    values = take_columns(X, columns)
+    if not np.isfinite(values).all():
+        require_finite(X, columns, names)
+    values -= mean
+    return values @ loadings

@@ -10,9 +10,11 @@ from sparsegev.core.checks import as_groups, as_indices
 from sparsegev.core.data import Data
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, listing
+from sparsegev.linalg.adjustment import AdjustedFunctions, Adjustment
 from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks
 from sparsegev.linalg.eigen import COLLINEAR
-from sparsegev.linalg.standardized import Standardized, standardize
+from sparsegev.linalg.moments import Moments, measure, require_finite
+from sparsegev.linalg.standardized import Standardized, from_moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +25,11 @@ class Columns:
     ----------
     Z : Standardized
         The variables; `Z.origin` holds their places in X.
+    Phi : ndarray
+        The functions of y given to `choose_columns`. Under weights or covariates they are adjusted as Z is, and
+        made orthonormal again.
     covariances : ndarray
-        Z'V / n, for the V given to `choose_columns`.
+        Z'Phi / n.
     groups, forced : ndarray
         `groups` and `always_include`, in terms of the variables.
     constant : ndarray
@@ -32,16 +37,34 @@ class Columns:
     twins : dict
         For each column of X that copies another up to its units, the column that stands for it.
     variance : float
-        The total variance of all the columns of X.
+        The total variance of all the columns of X, less what the covariates explain.
+    covariates : ndarray
+        The columns of X named by `adjust_for`.
+    explained : ndarray
+        The other columns of X that the covariates explain wholly.
+    effective_n : float
+        The number of samples for tests and prices: `Data.effective_n`, less one for each independent covariate.
+    functions : AdjustedFunctions or None
+        How Phi was made from the functions given. None without weights and covariates.
     """
 
     Z: Standardized
+    Phi: Array
     covariances: Array
     groups: Indices | None
     forced: Indices
     constant: Indices
     twins: dict[int, int]
     variance: float
+    covariates: Indices
+    explained: Indices
+    effective_n: float
+    functions: AdjustedFunctions | None
+
+    def held_out(self, data: Data, V: Array) -> tuple[Standardized, Array]:
+        """Z and Phi for other samples, whose functions of y are V, by what was learnt from the training ones."""
+        Z = self.Z.on(data.X, data.weights)
+        return Z, V if self.functions is None or Z.adjustment is None else self.functions(Z.adjustment, V)
 
 
 def choose_columns(
@@ -52,21 +75,35 @@ def choose_columns(
     *,
     strict: bool = True,
     copies: bool = False,
+    orthonormalize: bool = True,
 ) -> Columns:
-    """Standardise X and take its covariances with the centred n x k array V, in one pass.
+    """Standardise X and take its covariances with V, the centred n x r functions of y, in one pass.
 
     `relevance` scores variables for screening. Unless `strict`, as in a fold, a forced column may be constant.
-    With `copies`, columns that copy each other all stay.
+    With `copies`, columns that copy each other all stay. Unless `orthonormalize`, V is adjusted but not rescaled.
     """
     groups = as_groups(settings.groups, data.p)
     forced = as_indices("always_include", settings.always_include, data.p, data.names)
-    Z, covariances = standardize(data.X, np.column_stack([V, _probe(data.n)]), data.names)
-    is_forced, varies = np.zeros((2, data.p), dtype=bool)
-    is_forced[forced], varies[Z.origin] = True, True
-    if not varies.any():
-        raise InputError(f"Every column of X is constant in these {data.n} samples.")
-    if strict and len(lost := forced[~varies[forced]]):
-        raise InputError(f"always_include has constant columns: {listing(map(data.name, lost))}.")
+    covariates = as_indices("adjust_for", settings.adjust_for, data.p, data.names)
+    adjustment = _adjustment(data, covariates)
+    functions = (
+        None if adjustment is None else AdjustedFunctions.of(adjustment, V, orthonormalize=orthonormalize)
+    )
+    Phi = V if adjustment is None or functions is None else functions(adjustment, V)
+    if V.shape[1] and not Phi.shape[1]:
+        cause = (
+            "is constant where the weights are not zero" if not len(covariates) else "follows from adjust_for"
+        )
+        raise InputError(f"y {cause}, so nothing is left to explain.")
+
+    moments = measure(data.X, np.column_stack([Phi, _probe(data.n)]), data.names, adjustment)
+    moments.variance[covariates] = 0
+    Z, covariances = from_moments(data.X, moments, adjustment)
+    _require_usable(data, moments, forced if strict else forced[:0])
+    is_forced = np.zeros(data.p, dtype=bool)
+    is_forced[forced] = True
+    is_explained = (moments.variance == 0) & ~moments.is_constant
+    is_explained[covariates] = False
 
     # Copies in different groups, or in different tables, are different choices.
     family = np.zeros(data.p, dtype=np.intp) if groups is None else 2 * groups
@@ -91,9 +128,41 @@ def choose_columns(
         Z, covariances, is_forced = Z.subset(np.flatnonzero(keep)), covariances[keep], is_forced[keep]
     if groups is not None:
         groups = np.unique(groups[Z.origin], return_inverse=True)[1]
-    covariances = np.ascontiguousarray(covariances[:, :-1])
     return Columns(
-        Z, covariances, groups, np.flatnonzero(is_forced), np.flatnonzero(~varies), twins, variance
+        Z=Z,
+        Phi=Phi,
+        covariances=np.ascontiguousarray(covariances[:, :-1]),
+        groups=groups,
+        forced=np.flatnonzero(is_forced),
+        constant=np.flatnonzero(moments.is_constant),
+        twins=twins,
+        variance=variance,
+        covariates=covariates,
+        explained=np.flatnonzero(is_explained),
+        effective_n=data.effective_n - (len(moments.coefficients) - 1),
+        functions=functions,
+    )
+
+
+def _adjustment(data: Data, covariates: Indices) -> Adjustment | None:
+    if data.weights is None and not len(covariates):
+        return None
+    require_finite(data.X, covariates, data.names)
+    return Adjustment.of(data.X, data.weights, covariates)
+
+
+def _require_usable(data: Data, moments: Moments, forced: Indices) -> None:
+    """Refuse a table with no column to choose, and forced columns that were set aside."""
+    if moments.is_constant.all():
+        raise InputError(f"Every column of X is constant in these {data.n} samples.")
+    if not moments.variance.any():
+        raise InputError(f"The covariates in adjust_for leave nothing of X in these {data.n} samples.")
+    if not len(lost := forced[moments.variance[forced] == 0]):
+        return
+    if len(constant := lost[moments.is_constant[lost]]):
+        raise InputError(f"always_include has constant columns: {listing(map(data.name, constant))}.")
+    raise InputError(
+        f"always_include has columns that adjust_for takes out wholly: {listing(map(data.name, lost))}."
     )
 
 

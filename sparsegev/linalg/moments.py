@@ -1,0 +1,102 @@
+"""The first pass over a table, which measures every column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsegev.errors import InputError, listing
+from sparsegev.linalg.adjustment import Adjustment
+from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks, is_sparse, take_columns, tiles
+from sparsegev.linalg.eigen import COLLINEAR
+
+CANCELLED = 1e-5  # a variance below this share of the mean square has lost five digits to the subtraction
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Weighted figures for each of the p columns of X.
+
+    Attributes
+    ----------
+    coefficients : ndarray
+        k x p: the mean, then the slopes on the covariates.
+    variance : ndarray
+        What those leave. It is exactly zero for a column that is constant, or that they explain wholly.
+    is_constant : ndarray
+    covariances : ndarray
+        r x p: the covariances of the adjusted columns with the columns of V.
+    """
+
+    coefficients: Array
+    variance: Array
+    is_constant: Array
+    covariances: Array
+
+
+def measure(
+    X: Matrix, V: Array, names: Sequence[str] | None = None, adjustment: Adjustment | None = None
+) -> Moments:
+    """Measure the columns of X, and their covariances with the n x r array V, in one pass."""
+    n, p = X.shape
+    if adjustment is None:
+        weights, regressors = None, np.ones((n, 1))
+        left = np.column_stack([regressors, V])
+    else:
+        weights, regressors = adjustment.weights, adjustment.regressors
+        left = adjustment.factors[:, None] * np.column_stack([adjustment.basis, V])
+    k = regressors.shape[1]
+    products, mean_square = np.zeros((left.shape[1], p)), np.zeros(p)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for rows, columns, tile in tiles(X):
+            products[:, columns] += left[rows].T @ tile
+            mean_square[columns] += _squares(tile, None if weights is None else weights[rows]) / n
+    if not np.isfinite(mean_square).all():
+        require_finite(X, np.flatnonzero(~np.isfinite(mean_square)), names)
+        raise InputError("X has values above 1e150, too large to square. Rescale those columns.")
+    products /= n
+    coefficients = products[:k]
+    covariances = products[k:] - np.dot(left[:, k:].T @ regressors / n, coefficients)
+
+    explained = np.einsum("ij,ij->j", coefficients[1:], coefficients[1:])
+    variance = mean_square - coefficients[0] ** 2 - explained
+    doubtful = np.flatnonzero((variance < CANCELLED * mean_square) & (mean_square > 0))
+    for part in chunks(len(doubtful), CHUNK // n):
+        index = doubtful[part]
+        variance[index], explained[index] = _variances(take_columns(X, index), adjustment)
+    rounding = float(np.finfo(X.dtype if X.dtype.kind == "f" else np.float64).eps) ** 2 * mean_square
+    is_constant = variance + explained <= rounding
+    variance[variance <= rounding + COLLINEAR * explained] = 0
+    return Moments(coefficients, variance, is_constant, covariances)
+
+
+def _squares(tile: Matrix, weights: Array | None) -> Array:
+    if is_sparse(tile):
+        return tile.power(2).sum(axis=0) if weights is None else weights @ tile.power(2)
+    return (
+        np.einsum("ij,ij->j", tile, tile) if weights is None else np.einsum("i,ij,ij->j", weights, tile, tile)
+    )
+
+
+def _variances(values: Array, adjustment: Adjustment | None) -> tuple[Array, Array | float]:
+    """The variance that the covariates leave and the variance that they explain, without cancellation."""
+    if adjustment is None:
+        return (values - values[0]).var(axis=0), 0.0
+    values = values - values[adjustment.weights.argmax()]
+    coefficients = adjustment.coefficients(values)
+    return np.mean(adjustment(values, coefficients) ** 2, axis=0), np.sum(coefficients[1:] ** 2, axis=0)
+
+
+def require_finite(X: Matrix, columns: Indices, names: Sequence[str] | None = None) -> None:
+    """Raise an error that names the rows and columns, if any of these columns holds NaN or infinity."""
+    bad_rows, bad_columns = np.zeros(X.shape[0], dtype=bool), []
+    for part in chunks(len(columns), CHUNK // max(X.shape[0], 1)):
+        bad = ~np.isfinite(take_columns(X, columns[part]))
+        bad_rows |= bad.any(axis=1)
+        bad_columns += list(columns[part][bad.any(axis=0)])
+    if bad_columns:
+        labels = bad_columns if names is None else [names[j] for j in bad_columns]
+        raise InputError(
+            f"X has NaN or infinity in columns {listing(labels)} and rows {listing(np.flatnonzero(bad_rows))} "
+            "(counted from 0). Remove or impute them."
+        )
