@@ -4,7 +4,8 @@ Text is encoded once, when the table is read. Transforms and imputation are lear
 samples, so that held-out samples never influence them.
 """
 
-from sparsegev.preparation.frames import encode_like, is_table, table_data, with_response
+from sparsegev.core.inputs import is_table
+from sparsegev.preparation.frames import encode_like, table_data, with_response
 from sparsegev.preparation.learning import Preparation, learn, prepared_columns
 from sparsegev.preparation.notes import describe
 from sparsegev.preparation.text import encode, whole_columns

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsegev.core.data import Data, as_matrix
+from sparsegev.core.data import Data, per_sample
+from sparsegev.core.inputs import as_matrix, is_anndata, is_pandas, is_table, row_ids, to_pandas
 from sparsegev.core.schema import Schema
 from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array, Matrix
@@ -16,16 +17,12 @@ if TYPE_CHECKING:
 MAX_LEVELS = 30
 
 
-def is_table(X: Any) -> bool:
-    """Whether X is a data frame of pandas, Polars or Arrow, and not an array."""
-    return hasattr(X, "columns")
-
-
 def table_data(X: Any, y: Any = None, **labels: Any) -> Data:
     """`Data.of`, but a data frame may have text columns, and empty cells that a fit will impute."""
     if not is_table(X):
-        return Data.of(X, y, **labels)
-    X, levels = as_pandas(X), {}
+        data = Data.of(X, y, **labels)
+        return encode(data, {}) if is_anndata(X) else data
+    X, levels = to_pandas(X), {}
     if not all(dtype.kind in "fiubc" for dtype in set(X.dtypes)):
         X = X.infer_objects()
         for j in np.flatnonzero([dtype.kind not in "fiubc" for dtype in X.dtypes]):
@@ -46,7 +43,7 @@ def encode_like(X: Any, schema: Schema | None) -> Matrix:
             names = listing(factor.name for factor in factors)
             raise InputError(f"The fit has text columns ({names}), so X must be a data frame.")
         return as_matrix(X)
-    X = as_pandas(X).copy(deep=False)
+    X = to_pandas(X).copy(deep=False)
     text = {factor.columns[0]: factor for factor in factors}
     for j, factor in text.items():
         X.isetitem(j, level_numbers(factor.name, X.iloc[:, j], factor.levels))
@@ -60,28 +57,17 @@ def with_response(X: Any, y: Any, *labels: Any) -> tuple[list[Any], list[str]]:
 
     The second result is a note that names those samples, if there are any.
     """
-    parts = [X, y, *labels]
-    if y is None or not is_table(X):
-        return parts, []
-    missing = _lacks_response(y)
-    if not missing.any() or any(part is not None and len(part) != len(missing) for part in parts):
-        return parts, []  # `Data.of` words the error for lengths that differ
+    if y is None or not (is_table(X) or is_anndata(X)):
+        return [X, y, *labels], []
+    table = to_pandas(X)
+    missing = _lacks_response(per_sample(table, y, "y"))
+    if not missing.any() or len(missing) != table.shape[0]:  # `Data.of` refuses lengths that differ
+        return [X, y, *labels], []
     if missing.all():
         raise InputError("No sample has a response: y is empty throughout.")
-    parts = [as_pandas(part) if is_table(part) else part for part in parts]
+    parts = [table, *(per_sample(table, part, "y") for part in (y, *labels))]
     note = f"Set aside for having no response ({missing.sum()} of {len(missing)} samples): "
-    return [_rows(part, ~missing) for part in parts], [f"{note}{listing(parts[0].index[missing], 20)}."]
-
-
-def as_pandas(X: Any) -> "pd.DataFrame":
-    """Any data frame as one of pandas."""
-    if hasattr(X, "iloc"):
-        return X
-    import narwhals
-    import pandas as pd
-
-    frame = narwhals.from_native(X, eager_only=True)
-    return pd.DataFrame({column.name: column.to_numpy() for column in frame.iter_columns()})
+    return [_rows(part, ~missing) for part in parts], [f"{note}{listing(row_ids(table)[missing], 20)}."]
 
 
 def as_numbers(name: str, cells: "pd.Series") -> Array:
@@ -122,11 +108,7 @@ def _lacks_response(y: Any) -> Array:
     """For each sample, whether its response, or any of several, is missing."""
     import pandas as pd
 
-    values = (
-        as_pandas(y).to_numpy()
-        if is_table(y)
-        else np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
-    )
+    values = _as_array(y)
     if values.dtype.names:
         values = np.column_stack([values[field] for field in values.dtype.names])
     missing = np.atleast_1d(pd.isna(values))
@@ -136,8 +118,15 @@ def _lacks_response(y: Any) -> Array:
 
 
 def _rows(part: Any, keep: Array) -> Any:
-    if part is None:
-        return None
-    if hasattr(part, "iloc"):
-        return part.iloc[keep]
-    return np.asarray(part, dtype=None if hasattr(part, "dtype") else object)[keep]
+    if np.shape(part)[:1] != keep.shape:
+        return part
+    if is_anndata(part):
+        return part[keep]
+    return part.iloc[keep] if is_pandas(part) else _as_array(part)[keep]
+
+
+def _as_array(values: Any) -> Array:
+    """A list keeps its objects, or NumPy would turn a NaN among labels into the label "nan"."""
+    if np.ma.isMaskedArray(values) and not values.dtype.names:
+        return values.astype(object).filled(np.nan)
+    return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)

@@ -11,7 +11,7 @@ from sparsegev.core.schema import Schema
 from sparsegev.core.settings import Settings, Transform
 from sparsegev.errors import InputError, UnsupportedError, listing
 from sparsegev.linalg.arrays import Array, Indices, Matrix, is_sparse, take_columns
-from sparsegev.linalg.standardized import require_finite
+from sparsegev.linalg.moments import require_finite
 from sparsegev.preparation import transforms
 
 MOSTLY = 0.5  # a column with more than this share of its cells empty would be more imputation than data
