@@ -40,17 +40,23 @@ class Schema:
         Whether X has empty cells, which it holds as NaN.
     factors : tuple of Factor
     annotations : tuple of int
-        Columns that describe a sample, such as its age from a file of labels. Transforms leave them alone.
+        Columns that describe a sample, such as its age, among measurements.
+    appended : tuple of int
+        The columns that came from a file of labels.
+    twins : tuple of int
+        The columns whose name was repeated in the file.
     """
 
     gaps: bool = False
     factors: tuple[Factor, ...] = ()
     annotations: tuple[int, ...] = ()
+    appended: tuple[int, ...] = ()
+    twins: tuple[int, ...] = ()
 
     @property
-    def indicators(self) -> list[int]:
-        """The columns of X that stand for text."""
-        return [column for factor in self.factors for column in factor.columns]
+    def unmeasured(self) -> list[int]:
+        """The columns of X that are not measurements of the table's own kind, which transforms leave alone."""
+        return [*self.annotations, *self.appended, *(j for factor in self.factors for j in factor.columns)]
 
     def owners(self, p: int) -> Indices:
         """For each of the p columns of X, the first column of its predictor."""
@@ -61,6 +67,14 @@ class Schema:
 
     def beside(self, other: "Schema", split: int) -> "Schema":
         """The schema of two tables side by side, where `other` starts at column `split`."""
-        moved = (replace(each, columns=tuple(split + j for j in each.columns)) for each in other.factors)
-        annotations = (*self.annotations, *(split + j for j in other.annotations))
-        return Schema(self.gaps or other.gaps, (*self.factors, *moved), annotations)
+
+        def moved(columns: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(split + j for j in columns)
+
+        return Schema(
+            self.gaps or other.gaps,
+            self.factors + tuple(replace(factor, columns=moved(factor.columns)) for factor in other.factors),
+            self.annotations + moved(other.annotations),
+            self.appended + moved(other.appended),
+            self.twins + moved(other.twins),
+        )

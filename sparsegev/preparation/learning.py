@@ -150,7 +150,7 @@ def _tables_of_columns(data: Data, settings: Settings) -> Indices:
     if data.split is not None:
         tables[data.split :] = 1
     covariates = as_indices("adjust_for", settings.adjust_for, data.p, data.names)
-    tables[[*covariates, *schema.annotations, *schema.indicators]] = UNTOUCHED
+    tables[[*covariates, *schema.unmeasured]] = UNTOUCHED
     return tables
 
 

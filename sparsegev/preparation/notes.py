@@ -59,7 +59,7 @@ def _on_gaps(data: Data, schema: Schema, preparation: Preparation) -> list[str]:
 
 def _looks_like_counts(data: Data, schema: Schema) -> bool:
     """Whether the values are whole numbers, or shares of a fixed total, with a long tail to the right."""
-    columns = np.setdiff1d(np.arange(data.p), [*schema.indicators, *schema.annotations])
+    columns = np.setdiff1d(np.arange(data.p), schema.unmeasured)
     if not len(columns):
         return False
     rows = slice(None, None, -(-data.n // HINT_SAMPLE))

@@ -14,10 +14,11 @@ from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array, Matrix, is_sparse, take_columns
 
 
-def encode(data: Data, levels: Mapping[str, Sequence[str]], annotations: Iterable[str] = ()) -> Data:
+def encode(data: Data, levels: Mapping[str, Sequence[str]], **roles: Iterable[str]) -> Data:
     """Mark data as a table's, whose empty cells may be imputed, and replace its text columns by indicators.
 
-    Each column named in `levels` holds numbers that count its levels from 0, or NaN.
+    Each column named in `levels` holds numbers that count its levels from 0, or NaN. `roles` name the columns that
+    belong in the fields `annotations`, `appended` and `twins` of `Schema`.
     """
     names, factors = [data.name(j) for j in range(data.p)] if levels else data.names or [], []
     for name, own in levels.items():
@@ -25,8 +26,9 @@ def encode(data: Data, levels: Mapping[str, Sequence[str]], annotations: Iterabl
         factors.append(factor := Factor(name, tuple(own), places))
         first, *others = (f"{name}={level}" for level in factor.indicated)
         names = [*names[: places[0]], first, *names[places[0] + 1 :], *others]
-    described = tuple(list(data.names or ()).index(name) for name in annotations)
-    schema = Schema(_has_gaps(data.X), tuple(factors), described)
+    place = {name: j for j, name in enumerate(data.names or ())} if roles else {}
+    columns = {role: tuple(place[name] for name in own) for role, own in roles.items()}
+    schema = Schema(_has_gaps(data.X), tuple(factors), **columns)
     return replace(data, X=with_indicators(data.X, factors), names=names or None, schema=schema)
 
 

@@ -34,7 +34,7 @@ def row_sizes(transform: Transform | None, X: Matrix, offset: float) -> Array:
     if transform in WHOLE_ROW:
         sizes[:, 0] = _totals(X)
     if transform == "clr":
-        logs = np.log1p(X / (offset * sizes[:, :1]))
+        logs = np.log1p((X.toarray() if is_sparse(X) else X) / (offset * sizes[:, :1]))
         sizes[:, 1] = np.nansum(logs, axis=1) / np.maximum(np.isfinite(logs).sum(axis=1), 1)
     return sizes
 
