@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from sparsegev.core.problem import Problem
-from sparsegev.errors import SolverError
+from sparsegev.errors import SolverError, listing
 from sparsegev.linalg.arrays import Array, Indices
-from sparsegev.linalg.eigen import eigh, whitener
+from sparsegev.linalg.eigen import eigh, eigh_of_factor, whitener
 from sparsegev.linalg.operators import Operator
 
 
@@ -48,8 +47,11 @@ class Solution:
 
     @classmethod
     def on_support(cls, problem: Problem, support: Any, **extra: Any) -> "Solution":
-        """The best basis on these variables. `extra` sets `converged`, `upper_bound` or `details`."""
-        return cls.in_span(problem, np.sort(np.asarray(support, dtype=np.intp)), None, **extra)
+        """The best basis on a set of variables, given as indices in any order or as a boolean mask.
+
+        `extra` sets `converged`, `upper_bound` or `details`.
+        """
+        return cls.in_span(problem, _as_support(support, problem.p), None, **extra)
 
     @classmethod
     def from_basis(cls, problem: Problem, B: Array, **extra: Any) -> "Solution":
@@ -63,7 +65,11 @@ class Solution:
     @classmethod
     def in_span(cls, problem: Problem, support: Indices, span: Array | None, **extra: Any) -> "Solution":
         """Rayleigh-Ritz in the span of a matrix with these rows on a sorted support (None: any rows)."""
-        M, Sigma = problem.M, problem.Sigma
+        M, Sigma, rows = problem.M, problem.Sigma, np.asarray(support).tolist()
+        if rows and (rows[0] < 0 or rows[-1] >= problem.p or rows != sorted(set(rows))):
+            raise SolverError(
+                f"A support must hold distinct, sorted indices from 0 to {problem.p - 1}, not {listing(rows)}."
+            )
         T = (
             whitener(Sigma.block(support))
             if span is None
@@ -72,8 +78,7 @@ class Solution:
         if not T.size:
             return cls(problem.p, support, T, np.zeros(0), **extra)
         if M.factor is not None:
-            vectors, singular, _, _ = lapack.dgesvd(T.T @ M.factor[support], full_matrices=0)
-            values = singular**2
+            values, vectors = eigh_of_factor(T.T @ M.factor[support])
         else:
             values, vectors = eigh(_quadratic(M, support, T))
         B = T @ vectors[:, : problem.d]
@@ -104,6 +109,18 @@ class Solution:
         B = np.zeros((self.p, self.d))
         B[self.support] = self.loadings
         return B
+
+
+def _as_support(variables: Any, p: int) -> Indices:
+    index = np.asarray(variables if isinstance(variables, np.ndarray) else list(variables))
+    if index.dtype.kind == "b" and index.shape == (p,):
+        return np.flatnonzero(index)
+    is_whole = index.dtype.kind in "iu" or (index.dtype.kind == "f" and (index % 1 == 0).all())
+    if index.ndim != 1 or not is_whole:
+        raise SolverError(
+            f"A support must be a list of indices, or a boolean mask of length {p}: not {index}."
+        )
+    return np.array(sorted(set(index.tolist())), dtype=np.intp)
 
 
 def _quadratic(A: Operator, support: Indices, rows: Array) -> Array:

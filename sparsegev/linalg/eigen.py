@@ -1,8 +1,11 @@
 """Small dense eigenproblems. They call LAPACK directly: NumPy's wrappers cost more than the work."""
 
+from math import isfinite
+
 import numpy as np
 from scipy.linalg import lapack
 
+from sparsegev.errors import SolverError
 from sparsegev.linalg.arrays import Array
 
 COLLINEAR = 1e-9
@@ -12,9 +15,24 @@ COLLINEAR = 1e-9
 def eigh(K: Array) -> tuple[Array, Array]:
     """The eigenvalues and eigenvectors of a symmetric matrix, largest first."""
     values, vectors, failed = lapack.dsyevd(K)
-    if failed:
-        raise np.linalg.LinAlgError("The eigenvalues did not converge.")
+    _require_success(failed, values)
     return values[::-1], vectors[:, ::-1]
+
+
+def eigh_of_factor(G: Array) -> tuple[Array, Array]:
+    """Like `eigh` of GG', but with no more eigenvalues than G has rows or columns, and accurate small ones."""
+    _require_success(0, G)  # LAPACK's SVD may never return from an infinity
+    vectors, singular, _, failed = lapack.dgesvd(G, full_matrices=0)
+    _require_success(failed, singular)
+    return singular**2, vectors
+
+
+def _require_success(info: int, values: Array) -> None:
+    """LAPACK reports a failure in `info`, but may pass NaN through in silence."""
+    if not isfinite(np.add.reduce(values, axis=None)):
+        raise SolverError("An eigenproblem has NaN or infinity in it. Check M, Sigma and the solver's basis.")
+    if info:
+        raise SolverError(f"An eigenproblem did not converge (LAPACK's info is {info}).")
 
 
 def whitener(S: Array) -> Array:
@@ -22,7 +40,10 @@ def whitener(S: Array) -> Array:
     variance = S.diagonal()
     L, failed = lapack.dpotrf(S, lower=1)
     if len(S) and not failed and (L.diagonal() ** 2 > COLLINEAR * variance).all():
-        return lapack.dtrtri(L, lower=1)[0].T
+        inverse, failed = lapack.dtrtri(L, lower=1)
+        if not failed:
+            return inverse.T
+    _require_success(0, S)
     unit = np.where(variance > 0, variance, np.inf) ** -0.5
     values, vectors = np.linalg.eigh(S * np.outer(unit, unit))
     kept = values > COLLINEAR

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from sparsegev import UnsupportedError, distance_correlation, whitener
 from sparsegev.linalg import arrays
 from sparsegev.linalg.dcor import marginal_distance_correlations
+from sparsegev.linalg.jit import compiled
 from sparsegev.linalg.operators import Covariance, Explicit, Identity, LowRank, Shrunk
 from sparsegev.linalg.standardized import standardize
 
@@ -97,3 +98,12 @@ def test_distance_correlation_matches_its_definition(categorical):
     )
     marginal = marginal_distance_correlations(standardize(X, V)[0], y, categorical=categorical)
     np.testing.assert_allclose(marginal, [by_definition(x[:, None], coded) for x in X.T])
+
+
+def test_a_loop_compiles_when_there_is_nowhere_to_cache_it(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+
+    def double(x):
+        return 2 * x
+
+    assert compiled(double)(21) == 42

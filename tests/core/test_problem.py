@@ -3,7 +3,9 @@ import pytest
 from scipy import sparse
 from scipy.linalg import eigh
 
-from sparsegev import InputError, Problem, Solution, solve
+from sparsegev import InputError, Problem, Solution, SolverError, solve
+from sparsegev.linalg import eigen
+from sparsegev.linalg.operators import Explicit, LowRank
 
 RNG = np.random.default_rng(0)
 A, B = RNG.standard_normal((2, 6, 9))
@@ -76,3 +78,28 @@ def test_a_basis_of_low_rank_is_a_point_with_fewer_directions():
     problem = Problem.from_matrices(M, S, d=2)
     assert Solution.from_basis(problem, np.ones((6, 2))).d == 1
     assert Solution.from_basis(problem, np.zeros((6, 2))).d == 0
+
+
+def test_a_support_is_a_set_of_indices_or_a_mask():
+    problem = Problem.from_matrices(np.diag([1.0, 3.0, 2.0]), d=2)
+    for support in ([2, 1, 1], {1, 2}, [False, True, True], np.array([1.0, 2.0])):
+        solution = Solution.on_support(problem, support)
+        assert (solution.support.tolist(), solution.objective) == ([1, 2], 5)
+    assert Solution.on_support(problem, []).d == 0
+    for support in ([-1, 0], [1, 3], [0.5, 1], [True, False], [[0, 1]]):
+        with pytest.raises(SolverError, match="A support must"):
+            Solution.on_support(problem, support)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_values_that_are_not_finite_never_make_a_solution(bad):
+    broken, sound = np.array([[2, bad], [bad, 2]]), Explicit(np.eye(2))
+    for operators in [(Explicit(broken), sound), (LowRank(broken), sound), (sound, Explicit(broken))]:
+        with np.errstate(invalid="ignore"), pytest.raises(SolverError, match="NaN or infinity"):
+            Solution.on_support(Problem(*operators, d=1), [0, 1])
+
+
+def test_a_failure_in_lapack_is_an_error(monkeypatch):
+    monkeypatch.setattr(eigen.lapack, "dgesvd", lambda G, **_: (G, np.ones(1), None, 1))
+    with pytest.raises(SolverError, match="did not converge"):
+        Solution.on_support(Problem.from_matrices(np.ones((2, 2))), [0, 1])
