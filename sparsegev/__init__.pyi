@@ -30,11 +30,13 @@ from .linalg.eigen import COLLINEAR as COLLINEAR
 from .linalg.eigen import eigh as eigh
 from .linalg.eigen import thin_factor as thin_factor
 from .linalg.eigen import whitener as whitener
+from .linalg.jit import compiled as compiled
 from .linalg.operators import Covariance as Covariance
 from .linalg.operators import Identity as Identity
 from .linalg.operators import Operator as Operator
 from .methods.base import Method as Method
 from .methods.basis import BasisMethod as BasisMethod
+from .methods.matrix import MatrixMethod as MatrixMethod
 from .model import Model as Model
 from .model.fitting import Fit as Fit
 from .model.fitting import fit_model as fit_model

@@ -6,6 +6,7 @@ from sparsegev.core.hooks import hookimpl
 @hookimpl
 def sparsegev_methods() -> dict[str, str]:
     classes = {"sir": "SIR", "lda": "LDA", "pca": "PCA", "cca": "CCA", "save": "SAVE"}
+    classes |= {"phd": "PHD", "directional": "Directional"}
     return {name: f"sparsegev.methods.{name}:{kind}" for name, kind in classes.items()}
 
 

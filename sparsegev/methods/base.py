@@ -12,9 +12,10 @@ from sparsegev.core.problem import Problem
 from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError, UnsupportedError
-from sparsegev.linalg.arrays import Array, Indices, take_columns
+from sparsegev.linalg.arrays import Array, Indices, Matrix
 from sparsegev.methods.columns import Columns
 from sparsegev.methods.response import Classes, Response, ResponseKind, response_class
+from sparsegev.preparation import learn, table_data
 
 
 class Method(ABC):
@@ -49,7 +50,9 @@ class Method(ABC):
         `polish="auto"` may replace its directions.
     nested : bool
         A path for the largest d also shows which smaller d is best.
-    data : Data
+    raw, data : Data
+        The training samples as given, and as prepared: transformed, and with no empty cells.
+    preparation : Preparation or None
     settings : Settings
         With anything that must not vary between folds pinned.
     columns : Columns
@@ -84,7 +87,9 @@ class Method(ABC):
 
     def __init__(self, data: Data, settings: Settings, *, strict: bool = True) -> None:
         self.check(data, settings)
-        self.data, self.settings = data, settings
+        self.raw, self.settings, self.preparation = data, settings, learn(data, settings)
+        self.data = data if self.preparation is None else self.preparation(data)
+        self._last_prepared = self.raw, self.data
         self.pose(strict)
 
     @classmethod
@@ -95,7 +100,7 @@ class Method(ABC):
                 "needs two tables, and was given one" if cls.n_tables == 2 else "takes one table, not two"
             )
             raise InputError(f"{cls.title} {wanted}.")
-        if getattr(data, "weights", None) is not None and not cls.supports_weights:
+        if data.weights is not None and not cls.supports_weights:
             raise UnsupportedError(f"{cls.title} does not support sample weights. SIR and LDA do.")
         if settings.adjust_for is not None and np.size(settings.adjust_for) and not cls.supports_covariates:
             raise UnsupportedError(f"{cls.title} cannot adjust for covariates (adjust_for). SIR and LDA can.")
@@ -123,7 +128,7 @@ class Method(ABC):
     @classmethod
     def data_of(cls, X: Any, y: Any = None, **labels: Any) -> Data:
         """The samples, from the arguments of an estimator's `fit`. `labels` are the keywords of `Data.of`."""
-        return Data.of(X, y, **labels)
+        return table_data(X, y, **labels)
 
     @classmethod
     def tables(cls, data: Data) -> list[range]:
@@ -139,6 +144,11 @@ class Method(ABC):
     def table_scores(cls, fit: Any, data: Data) -> list[Array]:
         """The n x d scores of each table of any samples, along the directions of a `Fit`."""
         return [fit.transform(data.X)]
+
+    @classmethod
+    def transform(cls, fit: Any, X: Matrix) -> Array:
+        """The n x d scores of any samples of the first table."""
+        return fit.transform(X)
 
     @classmethod
     def shuffle(cls, values: Array, draw: Callable[[], Indices]) -> Array:
@@ -194,13 +204,19 @@ class Method(ABC):
 
     def on_rows(self, rows: Indices) -> "Method":
         """The same method, built afresh from these samples alone."""
-        return type(self)(self.data.take(rows), self.settings, strict=False)
+        return type(self)(self.raw.take(rows), self.settings, strict=False)
+
+    def prepared(self, data: Data) -> Data:
+        """Other samples, prepared by what was learnt from the training ones."""
+        if self.preparation is None or data is self.data:
+            return data
+        if data is not self._last_prepared[0]:  # a criterion asks for the same samples all along a path
+            self._last_prepared = data, self.preparation(data)
+        return self._last_prepared[1]
 
     def scores(self, solution: Solution, data: Data) -> Array:
-        """The coordinates of any samples along a solution's directions."""
-        Z, support = self.columns.Z, solution.support
-        centred = take_columns(data.X, Z.origin[support]) - Z.mean[support]
-        return centred @ (solution.loadings / Z.scale[support, None])
+        """The coordinates of any samples along a solution's directions, less what the covariates explain."""
+        return self.columns.Z.on(self.prepared(data).X).residuals(solution.support) @ solution.loadings
 
     @property
     def scarce(self) -> bool:

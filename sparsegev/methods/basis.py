@@ -40,16 +40,23 @@ class BasisMethod(Method):
         return None
 
     def pose(self, strict: bool) -> None:
-        self.response, Phi = self._fit_response()
+        self.response, functions = self._fit_response()
         self.settings = self.response.pin(self.settings)
-        self.columns = columns = choose_columns(self.data, self.settings, Phi, self._relevance, strict=strict)
-        F, Z = columns.covariances, columns.Z
+        self.columns = columns = choose_columns(
+            self.data,
+            self.settings,
+            functions,
+            self._relevance,
+            strict=strict,
+            orthonormalize=self.orthonormalize,
+        )
+        F, samples = columns.covariances, Samples(columns.Z, columns.Phi)
         self.problem = Problem(
-            LowRank(F), Covariance(Z), min(F.shape), None, columns.groups, columns.forced, Samples(Z, Phi)
+            LowRank(F), Covariance(columns.Z), min(F.shape), None, columns.groups, columns.forced, samples
         )
 
     def _fit_response(self) -> tuple[Response, Array]:
-        y, weights = self.data.y, getattr(self.data, "weights", None)
+        y, weights = self.data.y, self.data.weights
         kind = self.response_class(self.data, self.settings)
         assert y is not None
         if kind is Numbers and (functions := self.basis(as_numbers(y))) is not None:
@@ -57,6 +64,9 @@ class BasisMethod(Method):
         return kind.fit(y, self.settings, weights, scarce=self.scarce)
 
     def _relevance(self, Z: Standardized) -> Array:
+        assert self.data.y is not None
+        if self.response.kind == "several":
+            return np.sum(Z.covariance_with(Z.factors[:, None] * self.response(self.data.y)) ** 2, axis=1)
         y = self.response.as_vector(self.data.y)
         return marginal_distance_correlations(Z, y, categorical=self.response.categorical)
 
@@ -68,11 +78,13 @@ class BasisMethod(Method):
 
     def validator(self, held_out: Data) -> Callable[[Solution], Array]:
         assert held_out.y is not None
-        Phi, F = self.response(held_out.y), self.columns.covariances
+        Z, Phi = self.columns.held_out(self.prepared(held_out), self.response(held_out.y))
+        F = self.columns.covariances
 
         def losses(solution: Solution) -> Array:
             # Training predicts Phi by (ZB)G with G = B'F, whose rows are orthogonal with squared norms lambda.
-            scores, G = self.scores(solution, held_out), solution.loadings.T @ F[solution.support]
+            scores = Z.take(solution.support) @ solution.loadings
+            G = solution.loadings.T @ F[solution.support]
             change = scores * (scores * solution.eigenvalues - 2 * Phi @ G.T)
             return change.sum(axis=0).cumsum() / len(Phi)
 
@@ -82,5 +94,4 @@ class BasisMethod(Method):
         return Information(self)
 
     def has_signal(self, solution: Solution) -> bool:
-        assert self.problem.samples is not None
-        return is_related(self, self.problem.samples.Phi, solution)
+        return is_related(self, self.columns.Phi, solution)

@@ -1,80 +1,28 @@
-"""Canonical correlation: M holds the covariances between two tables, and Sigma those within each."""
+"""Canonical correlation analysis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from sparsegev.core.data import Data, as_matrix
+from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError, SolverError
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks, is_sparse, take_columns
+from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks
 from sparsegev.linalg.operators import Covariance, Operator
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
 from sparsegev.methods.chance import chance_r2, variable_costs
 from sparsegev.methods.columns import choose_columns
+from sparsegev.methods.evidence import independent_parts, normal_scores, tempered_correlations
 from sparsegev.methods.information import ALPHA
+from sparsegev.methods.two_tables import two_tables
+from sparsegev.preparation import prepared_columns
 
 MAX_AUTOMATIC_D = 5
-
-
-def two_tables(
-    X: Any,
-    Y: Any,
-    *,
-    x_names: Sequence[str] | None = None,
-    y_names: Sequence[str] | None = None,
-    **labels: Any,
-) -> Data:
-    """Put two tables with the same rows side by side, as CCA takes them.
-
-    Names default to a data frame's own, or else to x0, x1, ... and y0, y1, ...
-    """
-    if not is_sparse(Y) and np.asarray(Y).ndim == 1:
-        Y = Y.to_frame() if getattr(Y, "name", None) is not None else np.asarray(Y)[:, None]
-    first = Data.of(X, names=x_names, **labels)
-    try:
-        second = Data.of(Y, names=y_names)
-    except InputError as error:
-        raise InputError(f"In the second table: {error}") from None
-    if first.n != second.n:
-        raise InputError(
-            f"The two tables must have the same samples, and they have {first.n} and {second.n} rows."
-        )
-    names = [*map(first.name, range(first.p)), *(second.names or (f"y{j}" for j in range(second.p)))]
-    if is_sparse(first.X) or is_sparse(second.X):
-        from scipy.sparse import csc_array, hstack
-
-        both = as_matrix(hstack([csc_array(first.X), csc_array(second.X)]))
-    else:
-        both = np.hstack([first.X, second.X])
-    return replace(first, X=both, names=names, split=first.p)
-
-
-def table_scores(model: Any, data: Data) -> tuple[Array, Array]:
-    """Each table's n x d canonical scores, which have unit variance on the training samples.
-
-    `model` is a `Fit`, or anything else with its `support`, `mean` and `loadings`.
-    """
-    centred = take_columns(data.X, model.support) - model.mean
-    return _by_table(centred, model.loadings, int(np.sum(model.support < data.split)))
-
-
-def canonical_correlations(model: Any, data: Data) -> Array:
-    """The correlation of the two tables' scores along each direction, on any samples; 0 if one is constant."""
-    U, V = (scores - scores[0] for scores in table_scores(model, data))
-    U, V = U - U.mean(axis=0), V - V.mean(axis=0)
-    norms = np.linalg.norm(U, axis=0) * np.linalg.norm(V, axis=0)
-    return np.vecdot(U.T, V.T) / np.where(norms == 0, 1, norms)
-
-
-def _by_table(centred: Array, loadings: Array, k: int) -> tuple[Array, Array]:
-    weights = CCA.table_loadings(loadings)
-    return centred[:, :k] @ weights[:k], centred[:, k:] @ weights[k:]
 
 
 class Blocks(Operator):
@@ -103,7 +51,16 @@ class Blocks(Operator):
 
 
 class CCA(Method):
-    """The eigenvalues are the canonical correlations, and each direction stacks the weights of both tables."""
+    """Canonical correlation analysis: M holds the covariances between two tables, and Sigma those within each.
+
+    The eigenvalues are the canonical correlations, and each direction stacks the weights of both tables.
+
+    References
+    ----------
+    Hotelling (1936). Relations between two sets of variates. Biometrika 28, 321-377.
+
+    Bartlett (1941). The statistical significance of canonical correlations. Biometrika 32, 29-37.
+    """
 
     needs_response = False
     n_tables = 2
@@ -125,7 +82,29 @@ class CCA(Method):
 
     @classmethod
     def table_scores(cls, fit: Any, data: Data) -> list[Array]:
-        return list(table_scores(fit, data))
+        centred = fit.values(data.X, fit.support) - fit.mean
+        return cls._by_table(centred, fit.loadings, int(np.searchsorted(fit.support, data.split or 0)))
+
+    @classmethod
+    def transform(cls, fit: Any, X: Matrix) -> Array:
+        first = fit.support < X.shape[1]
+        preparation = fit.preparation and replace(fit.preparation, offsets=fit.preparation.offsets[:1])
+        centred = prepared_columns(preparation, X, fit.support[first]) - fit.mean[first]
+        return centred @ cls.table_loadings(fit.loadings[first])
+
+    @classmethod
+    def correlations(cls, fit: Any, data: Data) -> Array:
+        """The correlation of the two tables' scores along each direction, on any samples; 0 if one is constant."""
+        U, V = (scores - scores[0] for scores in cls.table_scores(fit, data))
+        U, V = U - U.mean(axis=0), V - V.mean(axis=0)
+        norms = np.linalg.norm(U, axis=0) * np.linalg.norm(V, axis=0)
+        return np.vecdot(U.T, V.T) / np.where(norms == 0, 1, norms)
+
+    @classmethod
+    def _by_table(cls, centred: Array, loadings: Array, k: int) -> list[Array]:
+        """Each table's scores, where the first k variables are the first table's."""
+        weights = cls.table_loadings(loadings)
+        return [centred[:, :k] @ weights[:k], centred[:, k:] @ weights[k:]]
 
     def pose(self, strict: bool) -> None:
         nothing = np.zeros((self.data.n, 0))
@@ -201,11 +180,11 @@ class CCA(Method):
         return {"split": self.data.split}
 
     def validator(self, held_out: Data) -> Callable[[Solution], Array]:
-        Z = replace(self.columns.Z, X=held_out.X, columns=self.columns.Z.origin)
+        Z = self.columns.Z.on(self.prepared(held_out).X)
 
         def losses(solution: Solution) -> Array:
             solution = self._balanced(solution)
-            U, V = _by_table(Z.take(solution.support), solution.loadings, self._count_first(solution))
+            U, V = self._by_table(Z.take(solution.support), solution.loadings, self._count_first(solution))
             # Each table's score predicts the other's as rho times itself: the squared error, less that of zero.
             rho = solution.eigenvalues
             return np.cumsum(np.mean(rho**2 * (U**2 + V**2) / 2 - 2 * rho * U * V, axis=0))
@@ -216,28 +195,44 @@ class CCA(Method):
         """Minus Bartlett's statistic for the first 1, 2, ..., d directions, plus a price on each variable."""
 
         def losses(solution: Solution) -> Array:
-            bartlett = max(self.data.n - (len(solution.support) + 3) / 2, 1)
+            bartlett = max(self.columns.effective_n - (len(solution.support) + 3) / 2, 1)
             unexplained = np.maximum(1 - solution.eigenvalues**2, 1e-10)
             return bartlett * np.log(unexplained).cumsum() + variable_costs(self, solution).sum(axis=0)
 
         return losses
 
     def has_signal(self, solution: Solution) -> bool:
-        n, p, split = self.data.n, self.data.p, self.data.split or 0
-        if np.max(self.problem.M.block(solution.support) ** 2) > chance_r2(n, split * (p - split)):
-            return True
-        if 4 * len(solution.support) < n and self.information()(solution).min() < 0:
-            return True
+        """Whether a pair of chosen variables, or the first pair of scores, is more correlated than chance allows."""
+        first, second = map(len, self.tables(self.data))
+        values, k = self.columns.Z.take(solution.support), self._count_first(solution)
+        U, V = self._by_table(values, solution.loadings[:, :1], k)
+        cost = variable_costs(self, solution)[:, 0].sum()
+        for part in independent_parts(np.hstack([U, values, V]), self.data.batches):
+            n, s = len(part), len(solution.support)
+            scores = normal_scores(part)
+            r2 = tempered_correlations(scores[:, : k + 1], scores[:, k + 1 :]) ** 2
+            if r2[1:, :-1].max() > chance_r2(n, first * second):
+                return True
+            if 4 * s < n and -(n - (s + 3) / 2) * np.log(max(1 - r2[0, -1], 1e-10)) > cost:
+                return True
         return self.scarce and self.settings.screen is None and self._beats_shuffles()
 
     def _beats_shuffles(self) -> bool:
         """A permutation test of the sum of all squared correlations, which finds links spread over many pairs."""
         Z, n, rng = self.columns.Z, self.data.n, np.random.default_rng(0)
         # ||Zx' Zy||^2 is the inner product of the n x n matrices Zx Zx' and Zy Zy'.
-        K, L = np.zeros((2, n, n))
-        for kernel, table in zip((K, L), self._tables(Z), strict=True):
+        kernels = np.zeros((2, n, n))
+        for kernel, table in zip(kernels, self._tables(Z), strict=True):
             for part in chunks(len(table), CHUNK // n):
                 values = Z.take(table[part])
                 kernel += values @ values.T
-        orders = (rng.permutation(n) for _ in range(round(1 / ALPHA) - 1))
-        return all(np.vdot(K, L[order][:, order]) < np.vdot(K, L) for order in orders)
+        for H in independent_parts(np.eye(n), self.data.batches):
+            K, L = H @ kernels @ H.T
+            orders = (rng.permutation(len(H)) for _ in range(round(1 / ALPHA) - 1))
+            if all(np.vdot(K, L[order][:, order]) < np.vdot(K, L) for order in orders):
+                return True
+        return False
+
+
+# Until their callers have moved to the class.
+table_scores, canonical_correlations = CCA.table_scores, CCA.correlations

@@ -1,4 +1,4 @@
-"""Principal components: M is the covariance of X in its own units, and Sigma the identity."""
+"""Principal component analysis."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,14 +15,24 @@ from sparsegev.linalg.operators import Covariance, Identity
 from sparsegev.methods.base import Method
 from sparsegev.methods.chance import chance_r2, price, variable_costs
 from sparsegev.methods.columns import choose_columns
+from sparsegev.methods.evidence import independent_parts, normal_scores, tempered_correlations
 
 MAX_AUTOMATIC_D = 5
+MAX_TESTED = 200  # the leading variables, which are enough to show that some are correlated
 
 
 class PCA(Method):
-    """Explained variance only grows with s and d, so both are chosen by the likelihood of a spiked covariance.
+    """Principal component analysis: M is the covariance of X in its own units, and Sigma the identity.
 
-    That model has variance lambda_k along each component, and one noise variance in every other direction.
+    Explained variance only grows with s and d, so both are chosen by the likelihood of a spiked covariance: one
+    with variance lambda_k along each component, and one noise variance in every other direction.
+
+    References
+    ----------
+    Tipping and Bishop (1999). Probabilistic principal component analysis. JRSS B 61, 611-622.
+
+    Vu and Lei (2013). Minimax sparse principal subspace estimation in high dimensions. Annals of Statistics 41,
+    2905-2947.
     """
 
     needs_response = False
@@ -69,7 +79,7 @@ class PCA(Method):
 
     def information(self) -> Callable[[Solution], Array]:
         """The penalised likelihood of the first 1, 2, ..., d components."""
-        n, variance = self.data.n, self.problem.M.diagonal()
+        n, variance = self.columns.effective_n, self.problem.M.diagonal()
 
         def losses(solution: Solution) -> Array:
             spikes, noise = self._spectrum(solution)
@@ -81,10 +91,29 @@ class PCA(Method):
         return losses
 
     def has_signal(self, solution: Solution) -> bool:
-        n, p = self.data.n, self.data.p
-        correlations = np.triu(self._standardized.gram(solution.support[:1000]), 1)
-        correlated = np.max(correlations**2) > chance_r2(n, p * (p - 1) / 2)
-        return bool(correlated or self.information()(solution).min() < 0)
+        """Whether the chosen variables are correlated. A large variance alone may be a matter of units or of tails."""
+        Z, sizes = self._standardized, np.sum(solution.loadings**2, axis=1)
+        leading = solution.support[np.argsort(-sizes, kind="stable")[:MAX_TESTED]]
+        if self._are_correlated(leading):
+            return True
+        # One column of large variance can make a component alone, so its best partner is sought among the rest.
+        closest = np.argsort(-np.abs(Z.covariance_with(Z.take(leading[:1]))[:, 0]), kind="stable")[:2]
+        return self._are_correlated(closest)
+
+    def _are_correlated(self, variables: Indices) -> bool:
+        """Whether some pair of them, or all of them together, are more correlated than chance allows."""
+        p = self.data.p
+        for part in independent_parts(self._standardized.take(variables), self.data.batches):
+            n, scores = len(part), normal_scores(part)
+            R = tempered_correlations(scores, scores)
+            np.fill_diagonal(R, 0)
+            if np.max(R**2) > chance_r2(n, p * (p - 1) / 2):
+                return True
+            # The likelihood ratio of a spike of variance 1 + excess, against no correlation.
+            excess = max(np.linalg.eigvalsh(R)[-1], 0)
+            if (n - 1) * (excess - np.log1p(excess)) > len(variables) * price(self, 1):
+                return True
+        return False
 
     def summary(self, solution: Solution) -> dict[str, Any]:
         n, variances = self.data.n, np.maximum(solution.eigenvalues, 0)
@@ -114,7 +143,7 @@ class PCA(Method):
     def _is_shared(self, solution: Solution, spikes: Array) -> Array:
         """Whether each component owes its variance to correlation, and is not just a column noisier than most."""
         ratio = np.maximum(spikes / (self.problem.M.diagonal()[solution.support] @ solution.loadings**2), 1)
-        return self.data.n * (ratio - 1 - np.log(ratio)) > price(self, 1)
+        return self.columns.effective_n * (ratio - 1 - np.log(ratio)) > price(self, 1)
 
     @property
     def _dimension(self) -> int:
