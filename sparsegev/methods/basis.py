@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+import numpy as np
+
 from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem, Samples
 from sparsegev.core.solution import Solution

@@ -153,7 +153,7 @@ class MatrixMethod(Method):
         return losses
 
     def _deviances(self, scores: Array) -> Array:
-        """-2 log likelihood a sample of the first 1, 2, ..., d training scores given their slices, less that without."""
+        """-2 log likelihood a sample of the first 1, 2, ..., d scores given their slices, less that without."""
         (n, d), (shares, _, covariances) = scores.shape, slice_moments(scores, self._slices)
         weights = (n * shares / (n * shares + d + 1) * (1 - FLOOR))[:, None, None]
         L = np.linalg.cholesky(weights * covariances + (1 - weights) * np.eye(d))
