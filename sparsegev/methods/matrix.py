@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -24,7 +25,8 @@ from sparsegev.methods.screening import MomentScreen, slice_moments
 
 MAX_AUTOMATIC_D = 4
 SCREEN = (10, 200)  # the range of the number of variables that screening keeps by default
-FLOOR = 0.1  # the least variance of a score in a slice: the directions are too rough to be held to less
+NOISE_DRAWS = 8
+MIN_VARIANCE = 0.1  # of a score in a slice: the directions are too rough to be held to less
 
 
 class MatrixMethod(Method):
@@ -124,10 +126,16 @@ class MatrixMethod(Method):
         y, training_y = held_out.y, self.data.y
         unit = np.abs(self.problem.M.diagonal()).max() or 1.0
 
+        @cache
+        def floor(d: int) -> float:
+            """What directions that are only noise keep of M on these few samples."""
+            noise = np.random.default_rng(0).standard_normal((NOISE_DRAWS, len(y), d))
+            return float(np.mean([self._strengths(scores, np.sort(y)) for scores in noise]))
+
         def losses(solution: Solution) -> Array:
-            fitted = self._strengths(self._Z[:, solution.support] @ solution.loadings, training_y) / unit
-            found = self._strengths(self.scores(solution, held_out), y) / unit
-            return np.cumsum(fitted * (fitted - 2 * found))
+            fitted = self._strengths(self._Z[:, solution.support] @ solution.loadings, training_y)
+            found = self._strengths(self.scores(solution, held_out), y) - floor(solution.d)
+            return np.cumsum(fitted * (fitted - 2 * found)) / unit**2
 
         return losses
 
@@ -155,7 +163,7 @@ class MatrixMethod(Method):
     def _deviances(self, scores: Array) -> Array:
         """-2 log likelihood a sample of the first 1, 2, ..., d scores given their slices, less that without."""
         (n, d), (shares, _, covariances) = scores.shape, slice_moments(scores, self._slices)
-        weights = (n * shares / (n * shares + d + 1) * (1 - FLOOR))[:, None, None]
+        weights = (n * shares / (n * shares + d + 1) * (1 - MIN_VARIANCE))[:, None, None]
         L = np.linalg.cholesky(weights * covariances + (1 - weights) * np.eye(d))
         inverse = np.linalg.inv(L)
         squares = np.sum(inverse @ covariances * inverse, axis=2)
