@@ -82,7 +82,7 @@ class CCA(Method):
 
     @classmethod
     def table_scores(cls, fit: Any, data: Data) -> list[Array]:
-        centred = fit.values(data.X, fit.support) - fit.mean
+        centred = prepared_columns(getattr(fit, "preparation", None), data.X, fit.support) - fit.mean
         return cls._by_table(centred, fit.loadings, int(np.searchsorted(fit.support, data.split or 0)))
 
     @classmethod

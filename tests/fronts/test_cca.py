@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, cross_val_score
 
 from sparsegev import Data, InputError, Settings, SparseCCA, fit_model
 from sparsegev.methods import pose
-from sparsegev.methods.cca import two_tables
+from sparsegev.methods.two_tables import two_tables
 
 
 def linked(n, p, q, noises=(0.7,), seed=0):
@@ -95,8 +95,8 @@ def test_bad_tables_name_their_cause():
     for call, cause in [
         (lambda: SparseCCA().fit(X, Y[1:]), "50 and 49 rows"),
         (lambda: SparseCCA().fit(X, Y * 0), "second table"),
-        (lambda: SparseCCA().fit(X, frame.assign(diet="fish")), "diet"),
-        (lambda: SparseCCA().fit(X, frame.assign(b=np.nan)), "columns b"),
+        (lambda: SparseCCA().fit(X, frame.assign(tag=[f"m{i}" for i in range(50)])), "tag"),
+        (lambda: SparseCCA().fit(X, Y * [1, np.nan, 1]), "columns y1"),
         (lambda: SparseCCA(2, 3).fit(X, Y), "from 4 to 7"),
         (lambda: SparseCCA(4).fit(X, Y), "from 1 to 3"),
         (lambda: cca.transform(X, Y[:, :2]), "2 columns"),
