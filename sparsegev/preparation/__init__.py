@@ -8,7 +8,7 @@ from sparsegev.core.inputs import is_table
 from sparsegev.preparation.frames import encode_like, table_data, with_response
 from sparsegev.preparation.learning import Preparation, learn, prepared_columns
 from sparsegev.preparation.notes import describe
-from sparsegev.preparation.text import encode, whole_columns
+from sparsegev.preparation.text import encode, table_names, whole_columns
 
 __all__ = [
     "Preparation",
@@ -19,6 +19,7 @@ __all__ = [
     "learn",
     "prepared_columns",
     "table_data",
+    "table_names",
     "whole_columns",
     "with_response",
 ]

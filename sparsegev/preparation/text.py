@@ -71,6 +71,13 @@ def as_text(cells: Any) -> Any:
     return text.mask(text == "")
 
 
+def table_names(data: Data) -> list[str]:
+    """The names of the columns before text became indicators."""
+    schema = data.schema or Schema()
+    text = {factor.columns[0]: factor.name for factor in schema.factors}
+    return [text.get(j) or data.name(j) for j in np.unique(schema.owners(data.p)).tolist()]
+
+
 def whole_columns(settings: Settings, data: Data) -> Settings:
     """Settings that speak of a table's columns, restated for X, in which a text column may be several.
 
@@ -80,11 +87,10 @@ def whole_columns(settings: Settings, data: Data) -> Settings:
         return settings
     owners = data.schema.owners(data.p)
     own_places = np.unique(owners)
-    text_names = {factor.columns[0]: factor.name for factor in data.schema.factors}
-    table_names = [text_names.get(j) or data.name(j) for j in own_places]
+    names = table_names(data)
 
     def restated(setting: str) -> list[str] | None:
-        chosen = as_indices(setting, getattr(settings, setting), len(own_places), table_names)
+        chosen = as_indices(setting, getattr(settings, setting), len(own_places), names)
         return [data.name(j) for j in np.flatnonzero(np.isin(owners, own_places[chosen]))] or None
 
     forced, covariates = restated("always_include"), restated("adjust_for")
