@@ -1,0 +1,204 @@
+"""The forward model of y given the scores B'x, and one scoring step on B.
+
+The normal score z of y has Student's t distribution, with a location mu and a squared scale exp(eta) that are
+both smooth functions of the scores. Arrays have one column a sample.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sparsegev.linalg.arrays import Array, chunks
+from sparsegev.linalg.eigen import eigh, whitener
+from sparsegev.polish.outcome import Outcome, Variables
+from sparsegev.polish.smoother import BLOCK, Basis, Smoother, invert
+
+NU = 12.0
+"""Student's degrees of freedom. They bound an outlier's pull, and cost 2% of efficiency on normal errors."""
+
+MEAN_INFORMATION, ETA_INFORMATION = (NU + 1) / (NU + 3), NU / (2 * NU + 6)  # of one sample, at scale 1
+
+REACH = 4.0
+"""Scores are drawn smoothly into a ball of this radius, so that a far sample has little leverage."""
+
+
+@dataclass(frozen=True, eq=False)
+class Forward:
+    """mu and eta fitted for one basis, and what they say about a better basis.
+
+    Attributes
+    ----------
+    variables : Variables
+    B : ndarray
+        The s x d basis, scaled so that its scores are white.
+    scores : ndarray
+        Those scores, drawn into the ball.
+    error, eta : ndarray
+        z - mu, and the logarithm of its squared scale.
+    deviances : ndarray
+        Each sample's deviance.
+    deviance : float
+        Their weighted sum, plus the cost of the two smooth functions.
+    strengths : tuple
+        The multipliers of their penalties.
+    pull : ndarray
+        d x n: the derivative of each sample's log-likelihood in its scores.
+    information : ndarray
+        The d x d expected sum of squares of `pull`.
+    dispersion : float
+        The observed sum of squares over the expected.
+    step : ndarray
+        The scoring step on B, which is uncorrelated with B.
+    gain : float
+        The fall in deviance that the step promises.
+    covariance : ndarray
+        The covariance of B + step, whose entries are taken row by row.
+    """
+
+    outcome: Outcome
+    variables: Variables
+    B: Array
+    scores: Array
+    error: Array
+    eta: Array
+    deviances: Array
+    deviance: float
+    strengths: tuple[float, float]
+    pull: Array
+    information: Array
+    dispersion: float
+    step: Array
+    gain: float
+    covariance: Array
+
+    @property
+    def d(self) -> int:
+        return self.B.shape[1]
+
+    @property
+    def estimate(self) -> Array:
+        """The best basis that this fit knows of."""
+        return self.B + self.step
+
+    @cached_property
+    def residuals(self) -> Array:
+        """2 x n: what is left in the mean and in the variance. Both are bounded, and scaled by the fitted spread."""
+        scale = np.exp(self.eta / 2)
+        q = (self.error**2 + self.outcome.blur) / scale**2
+        return np.array([_trust(q) * self.error / scale, _trust(q) * q - 1])
+
+
+def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward | None = None) -> Forward:
+    """Fit mu and eta for this basis. `start` is a fit for any similar one, which lends its variances."""
+    z, weights, d = outcome.z, outcome.weights, B.shape[1]
+    white, rotation = _whiten(B.T @ variables.x, weights)
+    shrink = 1 / np.sqrt(1 + (white * white).sum(axis=0) / REACH**2)
+    B, scores = B @ rotation, white * shrink
+    basis = Basis(np.vstack([scores, outcome.context]), outcome.linear)
+
+    # A first mu gives the errors for eta, and eta gives the weights for the final mu.
+    precision, strengths = np.ones(len(z)), (10.0, 30.0)
+    if start is not None:
+        precision, strengths = np.exp(-start.eta), start.strengths
+        precision *= _trust(start.error**2 * precision)
+    pilot = Smoother(basis, weights * precision, strengths[0])
+    mu = pilot.fit(z)
+    squares = (z - mu) ** 2 + outcome.blur
+    spread = Smoother(basis, weights * ETA_INFORMATION, strengths[1])
+    eta = np.full(len(z), np.log(squares @ weights / weights.sum())) if start is None else start.eta
+    for _ in range(3 if start is None else 2):
+        q = squares * np.exp(-eta)
+        eta_target = eta + (_trust(q) * q - 1) / (2 * ETA_INFORMATION)
+        eta = spread.fit(eta_target)
+    precision = np.exp(-eta)
+    mean = Smoother(basis, weights * precision * MEAN_INFORMATION, pilot.strength)
+    mu_target = mu + _trust(squares * precision) * (z - mu) / MEAN_INFORMATION
+    mu = mean.fit(mu_target)
+    deviances = eta + (NU + 1) * np.log1p(((z - mu) ** 2 + outcome.blur) * precision / NU)
+
+    slopes, pull, information = {}, np.zeros_like(scores), np.zeros((d, d))
+    for smoother, residual in ((mean, mu_target - mu), (spread, eta_target - eta)):
+        gradient = smoother.gradient()[:d]
+        # The chain rule, through the map into the ball.
+        slopes[smoother] = slope = shrink * (gradient - scores * (scores * gradient).sum(axis=0) / REACH**2)
+        weighted = slope * smoother.weights
+        pull += weighted * residual
+        information += weighted @ slope.T
+    dispersion = (pull * pull).sum(axis=0) @ (1 / weights) / np.trace(information) if d else 1.0
+    step, gain, covariance = _scoring_step(variables, B, slopes, pull)
+    return Forward(
+        outcome=outcome,
+        variables=variables,
+        B=B,
+        scores=scores,
+        error=z - mu,
+        eta=eta,
+        deviances=deviances,
+        deviance=weights @ deviances + mean.cost + spread.cost,
+        strengths=(mean.strength, spread.strength),
+        pull=pull,
+        information=information,
+        dispersion=dispersion,
+        step=step,
+        gain=gain,
+        covariance=dispersion * covariance,
+    )
+
+
+def _trust(q: Array) -> Array:
+    """The weight that Student's likelihood gives to a sample whose squared error is q times the squared scale."""
+    return (NU + 1) / (NU + q)
+
+
+def _whiten(scores: Array, weights: Array) -> tuple[Array, Array]:
+    """Centre and whiten the scores, and return the d x d matrix that did it.
+
+    Samples far outside the ball are pulled in and the scores measured again, but only twice: most scores of
+    sparse data are equal, and a fully robust scale would be zero.
+    """
+    if not len(scores):
+        return scores, np.zeros((0, 0))
+    shares, nearness = weights / weights.sum(), np.ones(len(weights))
+    for _ in range(3):
+        centred = scores - (scores @ (shares * nearness) / (shares @ nearness))[:, None]
+        rotation = whitener((centred * (shares * nearness**2)) @ centred.T)
+        if rotation.shape[1] < len(scores):
+            raise np.linalg.LinAlgError("The directions are collinear.")
+        white = rotation.T @ centred
+        squares = (white * white).sum(axis=0)
+        if squares.max() < 2 * REACH**2:
+            break
+        nearness = REACH / np.sqrt(np.maximum(squares, REACH**2))
+    return white, rotation
+
+
+def _scoring_step(
+    variables: Variables, B: Array, slopes: dict[Smoother, Array], pull: Array
+) -> tuple[Array, float, Array]:
+    """The step on B, the gain that it promises, and the inverse information, with mu and eta profiled out."""
+    (s, d), T = B.shape, variables.whitener
+    if d in (0, T.shape[1]):
+        return np.zeros((s, d)), 0.0, np.zeros((s * d, s * d))
+    # A move within the span of B changes nothing that the smoothers cannot undo, so B moves along the rest.
+    inside = T.T @ variables.covariance @ B
+    rest = T @ eigh(inside @ inside.T)[1][:, d:]
+    x = rest.T @ variables.x
+    information = 1e-6 * np.eye(len(x) * d)
+    for smoother, slope in slopes.items():
+        root, rows = np.sqrt(smoother.weights), smoother.basis.rows
+        cross = np.zeros((len(information), len(rows)))
+        for block in chunks(len(root), BLOCK):
+            jacobian = (x[:, None, block] * (slope[:, block] * root[block])).reshape(len(information), -1)
+            information += jacobian @ jacobian.T
+            jacobian *= root[block]
+            cross += jacobian @ rows[:, block].T
+        information -= cross @ smoother.inverse @ cross.T
+    score, inverse = (x @ pull.T).ravel(), invert(information)[0]
+    step, expand = inverse @ score, kronecker(rest, np.eye(d))
+    return rest @ step.reshape(-1, d), score @ step, expand @ inverse @ expand.T
+
+
+def kronecker(A: Array, B: Array) -> Array:
+    """The Kronecker product of two small matrices, at a tenth of the cost of NumPy's."""
+    return (A[:, None, :, None] * B[:, None]).reshape(len(A) * len(B), -1)

@@ -1,0 +1,92 @@
+"""What the forward model explains: the normal scores of y, with the samples' weights and covariates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.linalg.eigen import whitener
+from sparsegev.linalg.standardized import Standardized
+
+LEAST_BLUR = 1e-4
+"""Keeps the fitted variance above zero when y has no noise. Ranks are no more exact than this anyway."""
+
+
+@dataclass(frozen=True, eq=False)
+class Variables:
+    """Some of the problem's variables: their indices, their s x n values, and their weighted covariance."""
+
+    index: Indices
+    x: Array
+    covariance: Array
+    whitener: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The samples as the forward model sees them. Those of weight zero are left out.
+
+    Attributes
+    ----------
+    Z : Standardized
+    rows : ndarray or slice
+        The rows of Z that are used.
+    z, blur : ndarray
+        From `normal_scores`.
+    weights : ndarray
+        They add up to the effective number of samples.
+    linear : ndarray
+        k x n: a row of ones, then the covariates.
+    context : ndarray
+        The covariates' joint effect on z, as a row with variance 1; no row without covariates. It is a
+        coordinate of the smoother, because an effect that adds to y need not add to y's normal score.
+    """
+
+    Z: Standardized
+    rows: Indices | slice
+    z: Array
+    blur: Array
+    weights: Array
+    linear: Array
+    context: Array
+
+    @classmethod
+    def of(cls, Z: Standardized, y: Array, effective_n: float, support: Indices) -> "Outcome":
+        """`support` holds the variables beside which the covariates' effect is measured."""
+        factors = Z.factors
+        rows = slice(None) if factors.all() else np.flatnonzero(factors)
+        factors, basis = factors[rows], Z.basis[rows]
+        weights, linear = factors**2 * (effective_n / len(y)), basis.T / factors
+        z, blur = normal_scores(y[rows], weights)
+        context = linear[:0]
+        if len(linear) > 1:
+            regressors = np.hstack([basis, Z.plain.take(support)[rows] * factors[:, None]])
+            effects = np.linalg.lstsq(regressors, factors * z)[0][1 : len(linear)]
+            context = effects[None] @ linear[1:] / np.linalg.norm(effects)
+        return cls(Z, rows, z, blur, weights, linear, context)
+
+    def read(self, index: Indices) -> Array:
+        """These variables' centred and scaled values, one variable a row, with the covariates left in."""
+        return np.ascontiguousarray(self.Z.plain.take(index)[self.rows].T)
+
+    def variables(self, index: Indices, x: Array) -> Variables:
+        """The variables with these values."""
+        covariance = (x * self.weights) @ x.T / self.weights.sum()
+        return Variables(index, x, covariance, whitener(covariance) if len(x) else covariance)
+
+
+def normal_scores(y: Array, weights: Array) -> tuple[Array, Array]:
+    """The mean and the variance of a standard normal, within the range of quantiles that each y occupies.
+
+    Ties occupy a wide range. The model adds that variance, their blur, to their squared errors, as if they
+    had been broken at random. Otherwise it could gain without limit by giving a run of ties no variance.
+    """
+    codes = np.unique(y, return_inverse=True)[1]
+    shares = np.bincount(codes, weights) / weights.sum()
+    edges = ndtri(np.clip(np.concatenate([[0], shares.cumsum()]), 1e-15, 1 - 1e-15))
+    density = np.exp(-edges * edges / 2) / np.sqrt(2 * np.pi)
+    # A mean lies within its range. The clip matters where a tiny weight leaves the quotient no digits.
+    mean = np.clip(-np.diff(density) / shares, edges[:-1], edges[1:])
+    variance = 1 - np.diff(edges * density) / shares - mean * mean
+    return mean[codes], np.clip(variance, LEAST_BLUR, 1)[codes]

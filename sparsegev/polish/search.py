@@ -1,0 +1,162 @@
+"""Choose the variables and the number of directions by the forward model's penalised likelihood."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri
+
+from sparsegev.core.problem import Problem
+from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.linalg.eigen import eigh
+from sparsegev.polish.candidates import (
+    SHORTLIST,
+    Candidates,
+    Shortlist,
+    find_candidates,
+    new_direction,
+    score_tests,
+)
+from sparsegev.polish.forward import Forward, fit_forward
+from sparsegev.polish.outcome import Outcome, Variables
+from sparsegev.polish.wald import ALPHA, Units, Wald
+
+MAX_STEPS = 10
+MAX_PASSES = 5
+
+TRIAL_ALPHA = 0.1
+"""A variable is tried if its score test passes at this level. That test is cautious, and Wald's then decides."""
+
+
+def has_converged(fit: Forward) -> bool:
+    """Whether the last step was well within the estimate's own error, whose mean gain is one a loading."""
+    return fit.gain < 2 + fit.B.size / 8
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Moves from one fit of the forward model to a better one, with at most `max_d` directions."""
+
+    problem: Problem
+    outcome: Outcome
+    units: Units
+    max_d: int
+
+    def run(self, start: Forward) -> Forward:
+        """Shrink the model and grow it in turn, until a pass over X finds nothing to add."""
+        fit = self.shrink(start)
+        for _ in range(MAX_PASSES):
+            larger = self.grow(fit, self.candidates(fit, start, SHORTLIST))
+            if larger is fit:
+                break
+            fit = larger
+        return fit
+
+    def price(self, fit: Forward) -> float:
+        """What the fit pays for its variables."""
+        if fit.d == 0:
+            return 0.0
+        return float(self.units.prices(np.unique(self.units.of[fit.variables.index]), fit.d).sum())
+
+    def criterion(self, fit: Forward) -> float:
+        """The penalised deviance."""
+        return fit.deviance + self.price(fit)
+
+    def climb(self, variables: Variables, B: Array, start: Forward | None, goal: float = np.inf) -> Forward:
+        """Take scoring steps from B until they are negligible, or until the criterion cannot reach a goal."""
+        fit = fit_forward(self.outcome, variables, B, start)
+        goal, length, settled = goal - self.price(fit), 1.0, start is not None and start.d == fit.d
+        for _ in range(MAX_STEPS):
+            if settled and has_converged(fit):
+                break
+            # Far from the optimum a step gains more than it promises, and the smoothers gain too.
+            if fit.deviance - 4 * fit.gain - 20 > goal:
+                break
+            trial = fit_forward(self.outcome, variables, fit.B + length * fit.step, fit)
+            if settled and trial.deviance > fit.deviance + fit.gain / 2:
+                length /= 2
+            else:
+                fit, settled = trial, True
+        return fit
+
+    def shrink(self, fit: Forward) -> Forward:
+        """Drop the variables and the directions that do not pay their way."""
+        while fit.d:
+            smaller = self.without_variables(fit)
+            if smaller is fit:
+                smaller = self._without_direction(fit)
+            if smaller is fit:
+                break
+            fit = smaller
+        return fit
+
+    def without_variables(self, fit: Forward, size: int | None = None) -> Forward:
+        """Remove the weakest unit while it fails its Wald test, or else while there are more than `size`."""
+        wald = Wald(fit, self.units)
+        while size is None or len(wald.units) > size:
+            margins = wald.statistics() - self.units.prices(wald.units, fit.d)
+            sizes = self.units.sizes[wald.units]
+            margins[self.units.forced[wald.units] | (sizes.sum() - sizes < fit.d)] = np.inf
+            if margins.min() >= (0 if size is None else np.inf):
+                break
+            wald.remove(int(margins.argmin()))
+        kept = wald.kept
+        if kept.all():
+            return fit
+        variables = self.outcome.variables(fit.variables.index[kept], fit.variables.x[kept])
+        return self.climb(variables, wald.B[kept], fit)
+
+    def _without_direction(self, fit: Forward) -> Forward:
+        """The fit without the direction along which mu and eta change least, if that is better."""
+        variables, B = fit.variables, fit.estimate @ eigh(fit.information)[1][:, :-1]
+        if fit.d == 1:
+            forced = self.units.forced[self.units.of[variables.index]]
+            variables, B = self.outcome.variables(variables.index[forced], variables.x[forced]), B[forced]
+        goal = self.criterion(fit)
+        smaller = self.climb(variables, B, fit, goal)
+        return smaller if self.criterion(smaller) < goal else fit
+
+    def candidates(self, fit: Forward, start: Forward, count: int) -> Candidates:
+        # The solver has computed Sigma's columns for its own variables. Any other would cost a pass.
+        known = np.intersect1d(fit.variables.index, start.variables.index, assume_unique=True)
+        return find_candidates(fit, self.problem, self.units, known, count)
+
+    def grow(self, fit: Forward, candidates: Candidates) -> Forward:
+        """Try the candidates in the present directions, and then in a further one."""
+        entering = candidates.entering
+        if fit.d and len(entering.index):
+            units, margins = self.entry_margins(fit, entering)
+            if margins.max() > 0:
+                fit = self._better(fit, self.with_units(fit, entering, units[margins > 0]))
+        if fit.d < self.max_d:
+            price = chdtri(1, ALPHA / self.units.rivals.max())
+            if proposal := new_direction(fit, candidates, price):
+                shortlist, direction = proposal
+                used = shortlist.index[direction[len(fit.B) :] != 0]
+                fit = self._better(fit, self.with_units(fit, shortlist, self.units.of[used], direction))
+        return fit
+
+    def entry_margins(self, fit: Forward, shortlist: Shortlist) -> tuple[Indices, Array]:
+        """The shortlist's units, and by how much each passes its score test."""
+        units, owner = np.unique(self.units.of[shortlist.index], return_inverse=True)
+        statistics = np.bincount(owner, score_tests(fit, shortlist.x))
+        return units, statistics - self.units.prices(units, fit.d, TRIAL_ALPHA)
+
+    def with_units(
+        self, fit: Forward, shortlist: Shortlist, units: Indices, direction: Array | None = None
+    ) -> Forward:
+        """The fit with these units of the shortlist added, and perhaps a direction over all the variables of both."""
+        B = np.vstack([fit.estimate, np.zeros((len(shortlist.index), fit.d))])
+        if direction is not None:
+            B = np.column_stack([B, direction])
+        kept = np.concatenate(
+            [np.ones(len(fit.B), dtype=bool), np.isin(self.units.of[shortlist.index], units)]
+        )
+        index = np.concatenate([fit.variables.index, shortlist.index])
+        x = np.vstack([fit.variables.x, shortlist.x])
+        return self.climb(self.outcome.variables(index[kept], x[kept]), B[kept], fit)
+
+    def _better(self, fit: Forward, larger: Forward) -> Forward:
+        """What is left of a larger model after shrinking, if that is another model and a better one."""
+        rival = self.shrink(larger)
+        same = rival.d == fit.d and set(rival.variables.index) == set(fit.variables.index)
+        return fit if same or self.criterion(rival) >= self.criterion(fit) else rival

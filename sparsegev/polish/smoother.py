@@ -1,0 +1,127 @@
+"""A smooth function of a few coordinates: a plane plus Gaussian bumps, whose heights are penalised."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+from scipy.linalg import lapack
+
+from sparsegev.linalg.arrays import Array, chunks
+
+RADIUS = 2.4
+"""The bumps' centres fill a ball of this radius, in standard deviations."""
+
+SQUARED_STEPS = {1: 25, 2: 10, 3: 5, 4: 3, 5: 2}
+"""For each dimension, the ball's squared radius in lattice steps. That makes 11, 37, 57, 65 and 51 bumps."""
+
+WIDTH = 0.9  # of a bump, in lattice steps: narrower ones ripple, and wider ones miss sharp links
+
+TREND, DETAIL = 1.5, 0.2
+"""The heights' prior: a trend that is correlated over this distance, plus independent detail of this variance."""
+
+STRENGTHS = (1e-3, 1e3)
+"""The range of a penalty's multiplier. From above it, the multiplier would take many fits to come back."""
+
+BLOCK = 4096  # samples whose products are formed at once, so that they stay in the processor's cache
+
+
+def bumps(points: Array, centres: Array) -> Array:
+    """The m x n values exp(-|point - centre|^2 / 2), for d x n points and m x d centres."""
+    left = np.column_stack([centres, np.vecdot(centres, centres) / -2, np.full(len(centres), -0.5)])
+    right = np.vstack([points, np.ones(points.shape[1]), (points * points).sum(axis=0)])
+    exponent = left @ right
+    return np.exp(exponent, out=exponent)
+
+
+def invert(A: Array) -> tuple[Array, float]:
+    """The inverse of a positive definite matrix, and the logarithm of its determinant."""
+    L, failed = lapack.dpotrf(A, lower=1)
+    if failed:
+        raise np.linalg.LinAlgError("An information matrix is not positive definite.")
+    root = lapack.dtrtri(L, lower=1)[0]
+    return root.T @ root, 2 * np.log(L.diagonal()).sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Bumps on a lattice that reflecting any coordinate leaves unchanged, and the penalty h'Ph on their heights."""
+
+    centres: Array
+    width: float
+    penalty: Array
+    log_determinant: float
+
+
+@cache
+def lattice(d: int) -> Lattice:
+    """The bumps for d coordinates with mean 0 and variance 1."""
+    if d == 0:
+        return Lattice(np.zeros((0, 0)), 1.0, np.zeros((0, 0)), 0.0)
+    steps = np.sqrt(SQUARED_STEPS[d])
+    cube = np.array(list(product(range(-int(steps), int(steps) + 1), repeat=d)))
+    centres = cube[np.vecdot(cube, cube) <= SQUARED_STEPS[d]] * (RADIUS / steps)
+    prior = bumps(centres.T / TREND, centres / TREND) + DETAIL * np.eye(len(centres))
+    penalty, log_determinant = invert(prior)
+    return Lattice(centres, WIDTH * RADIUS / steps, penalty, -log_determinant)
+
+
+class Basis:
+    """The smoother's functions at n samples, one a row: the bumps, the coordinates, and other linear terms."""
+
+    def __init__(self, points: Array, linear: Array) -> None:
+        self.points, self.lattice = points, lattice(len(points))
+        width = self.lattice.width
+        self.rows = np.vstack([bumps(points / width, self.lattice.centres / width), points, linear])
+
+    def gram(self, weights: Array) -> Array:
+        """The weighted sums of products of the functions."""
+        root, total = np.sqrt(weights), np.zeros((len(self.rows), len(self.rows)))
+        for block in chunks(len(root), BLOCK):
+            part = self.rows[:, block] * root[block]
+            total += part @ part.T
+        return total
+
+
+class Smoother:
+    """Penalised least squares on a basis. Each sample's weight is the inverse variance of its target.
+
+    Every fit also moves `strength`, the penalty's multiplier, towards the maximum of the marginal likelihood.
+
+    Attributes
+    ----------
+    coefficients, inverse : ndarray
+        The last fit, and the inverse of its penalised Gram matrix.
+    cost : float
+        What that fit adds to a deviance to make it the Laplace approximation of the marginal one.
+
+    References
+    ----------
+    MacKay (1992), Bayesian interpolation, Neural Computation 4, 415-447.
+    """
+
+    def __init__(self, basis: Basis, weights: Array, strength: float) -> None:
+        self.basis, self.weights, self.strength = basis, weights, strength
+        self._gram = basis.gram(weights)
+        self._gram.flat[:: len(self._gram) + 1] *= 1 + 1e-9  # a coordinate may repeat a linear term
+
+    def fit(self, target: Array) -> Array:
+        """The fitted values."""
+        grid, m = self.basis.lattice, len(self.basis.lattice.centres)
+        penalty, penalised = self.strength * grid.penalty, self._gram.copy()
+        penalised[:m, :m] += penalty
+        self.inverse, log_determinant = invert(penalised)
+        self.coefficients = self.inverse @ (self.basis.rows @ (self.weights * target))
+        roughness = self.coefficients[:m] @ penalty @ self.coefficients[:m]
+        self.cost = roughness + log_determinant - m * np.log(self.strength) - grid.log_determinant
+        # At the best strength, the roughness equals the bumps' degrees of freedom.
+        freedom = m - np.vdot(self.inverse[:m, :m], penalty)
+        self.strength = min(max(self.strength * freedom / (roughness + 1e-12), STRENGTHS[0]), STRENGTHS[1])
+        return self.coefficients @ self.basis.rows
+
+    def gradient(self) -> Array:
+        """The d x n derivatives of the last fit along the coordinates."""
+        grid, points, m = self.basis.lattice, self.basis.points, len(self.basis.lattice.centres)
+        heights = self.coefficients[:m] / grid.width**2
+        sums = np.vstack([grid.centres.T * heights, heights]) @ self.basis.rows[:m]
+        return sums[:-1] - points * sums[-1] + self.coefficients[m : m + len(points), None]
