@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparsegev.errors import InputError, listing
-from sparsegev.linalg.arrays import Array, Matrix, RowView, is_sparse
+from sparsegev.linalg.arrays import Array, Matrix, View, is_sparse
 
 SURVIVAL = np.dtype([("event", bool), ("time", np.float64)])
 
@@ -110,7 +110,7 @@ def as_matrix(X: Any) -> Matrix:
         X.sum_duplicates()
     elif is_pandas(X) and X.ndim == 2:
         X = _frame_values(X)
-    elif not isinstance(X, RowView):
+    elif not isinstance(X, View):
         X = _as_array("X", X)
         if X.dtype.names:
             raise InputError("X is a structured array. Make it a table first: pandas.DataFrame(X).")

@@ -7,8 +7,9 @@ import numpy as np
 
 from sparsegev.errors import InputError, listing
 from sparsegev.linalg.adjustment import Adjustment
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks, is_sparse, take_columns, tiles
+from sparsegev.linalg.arrays import Array, Indices, Matrix, column_parts, take_columns
 from sparsegev.linalg.eigen import COLLINEAR
+from sparsegev.linalg.passes import column_sums
 
 CANCELLED = 1e-5  # a variance below this share of the mean square has lost five digits to the subtraction
 
@@ -26,19 +27,22 @@ class Moments:
     is_constant : ndarray
     covariances : ndarray
         r x p: the covariances of the adjusted columns with the columns of V.
+    largest_share : ndarray
+        The share of the column's variance that its farthest cell would hold, at an average weight.
     """
 
     coefficients: Array
     variance: Array
     is_constant: Array
     covariances: Array
+    largest_share: Array
 
 
 def measure(
     X: Matrix, V: Array, names: Sequence[str] | None = None, adjustment: Adjustment | None = None
 ) -> Moments:
     """Measure the columns of X, and their covariances with the n x r array V, in one pass."""
-    n, p = X.shape
+    n = X.shape[0]
     if adjustment is None:
         weights, regressors = None, np.ones((n, 1))
         left = np.column_stack([regressors, V])
@@ -46,11 +50,8 @@ def measure(
         weights, regressors = adjustment.weights, adjustment.regressors
         left = adjustment.factors[:, None] * np.column_stack([adjustment.basis, V])
     k = regressors.shape[1]
-    products, mean_square = np.zeros((left.shape[1], p)), np.zeros(p)
-    with np.errstate(invalid="ignore", over="ignore"):
-        for rows, columns, tile in tiles(X):
-            products[:, columns] += left[rows].T @ tile
-            mean_square[columns] += _squares(tile, None if weights is None else weights[rows]) / n
+    products, squares, low, high = column_sums(left, weights, X)
+    mean_square = squares / n
     if not np.isfinite(mean_square).all():
         require_finite(X, np.flatnonzero(~np.isfinite(mean_square)), names)
         raise InputError("X has values above 1e150, too large to square. Rescale those columns.")
@@ -60,22 +61,17 @@ def measure(
 
     explained = np.einsum("ij,ij->j", coefficients[1:], coefficients[1:])
     variance = mean_square - coefficients[0] ** 2 - explained
-    doubtful = np.flatnonzero((variance < CANCELLED * mean_square) & (mean_square > 0))
-    for part in chunks(len(doubtful), CHUNK // n):
+    variance[low == high] = explained[low == high] = 0
+    doubtful = np.flatnonzero((variance < CANCELLED * mean_square) & (low < high))
+    for part in column_parts(X, doubtful):
         index = doubtful[part]
         variance[index], explained[index] = _variances(take_columns(X, index), adjustment)
     rounding = float(np.finfo(X.dtype if X.dtype.kind == "f" else np.float64).eps) ** 2 * mean_square
     is_constant = variance + explained <= rounding
+    farthest = np.maximum(high - coefficients[0], coefficients[0] - low)
+    largest_share = farthest**2 / np.where(is_constant, np.inf, n * (variance + explained))
     variance[variance <= rounding + COLLINEAR * explained] = 0
-    return Moments(coefficients, variance, is_constant, covariances)
-
-
-def _squares(tile: Matrix, weights: Array | None) -> Array:
-    if is_sparse(tile):
-        return tile.power(2).sum(axis=0) if weights is None else weights @ tile.power(2)
-    return (
-        np.einsum("ij,ij->j", tile, tile) if weights is None else np.einsum("i,ij,ij->j", weights, tile, tile)
-    )
+    return Moments(coefficients, variance, is_constant, covariances, largest_share)
 
 
 def _variances(values: Array, adjustment: Adjustment | None) -> tuple[Array, Array | float]:
@@ -90,7 +86,7 @@ def _variances(values: Array, adjustment: Adjustment | None) -> tuple[Array, Arr
 def require_finite(X: Matrix, columns: Indices, names: Sequence[str] | None = None) -> None:
     """Raise an error that names the rows and columns, if any of these columns holds NaN or infinity."""
     bad_rows, bad_columns = np.zeros(X.shape[0], dtype=bool), []
-    for part in chunks(len(columns), CHUNK // max(X.shape[0], 1)):
+    for part in column_parts(X, columns):
         bad = ~np.isfinite(take_columns(X, columns[part]))
         bad_rows |= bad.any(axis=1)
         bad_columns += list(columns[part][bad.any(axis=0)])

@@ -46,6 +46,8 @@ class Columns:
         The number of samples for tests and prices: `Data.effective_n`, less one for each independent covariate.
     functions : AdjustedFunctions or None
         How Phi was made from the functions given. None without weights and covariates.
+    largest_share : ndarray
+        For each column of X, the share of its variance that its farthest cell holds.
     """
 
     Z: Standardized
@@ -60,6 +62,7 @@ class Columns:
     explained: Indices
     effective_n: float
     functions: AdjustedFunctions | None
+    largest_share: Array
 
     def held_out(self, data: Data, V: Array) -> tuple[Standardized, Array]:
         """Z and Phi for other samples, whose functions of y are V, by what was learnt from the training ones."""
@@ -141,6 +144,7 @@ def choose_columns(
         explained=np.flatnonzero(is_explained),
         effective_n=data.effective_n - (len(moments.coefficients) - 1),
         functions=functions,
+        largest_share=moments.largest_share,
     )
 
 
