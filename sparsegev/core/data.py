@@ -50,6 +50,8 @@ class Data:
         The names of several responses.
     schema : Schema or None
         What the columns of a table are. None for arrays.
+    copies : ndarray or None
+        A label for each sample, which it shares with its exact or near copies. None unless some were found.
     """
 
     X: Matrix
@@ -61,6 +63,7 @@ class Data:
     ids: Array | None = None
     y_names: Sequence[str] | None = None
     schema: Schema | None = None
+    copies: Indices | None = None
 
     @classmethod
     def of(
@@ -117,11 +120,14 @@ class Data:
 
     def take(self, rows: Indices) -> "Data":
         """These samples only."""
-        y, batches, weights, ids = (
-            None if values is None else values[rows]
-            for values in (self.y, self.batches, self.weights, self.ids)
-        )
-        return replace(self, X=take_rows(self.X, rows), y=y, batches=batches, weights=weights, ids=ids)
+        per_row = {name: getattr(self, name) for name in ("y", "batches", "weights", "ids", "copies")}
+        taken = {name: values[rows] for name, values in per_row.items() if values is not None}
+        return replace(self, X=take_rows(self.X, rows), **taken)
+
+    @property
+    def n_copied(self) -> int:
+        """The number of samples that copy an earlier one."""
+        return 0 if self.copies is None else self.n - len(np.unique(self.copies))
 
     def name(self, column: int) -> str:
         """A column's name, or x0, x1, ... if they have none."""
