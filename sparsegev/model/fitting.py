@@ -7,15 +7,17 @@ import numpy as np
 
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
+from sparsegev.core.schema import Schema
 from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
 from sparsegev.core.solving import make_solver
 from sparsegev.errors import InputError
-from sparsegev.linalg.arrays import Array, Indices, Matrix, take_columns
+from sparsegev.linalg.arrays import Array, Indices, Matrix
 from sparsegev.linalg.standardized import require_finite
 from sparsegev.methods import pose
 from sparsegev.methods.base import Method
 from sparsegev.methods.response import Response
+from sparsegev.preparation import Preparation, prepared_columns
 from sparsegev.tuning.curves import Tuning
 from sparsegev.tuning.tuner import Tuner
 
@@ -46,6 +48,13 @@ class Fit:
         For each column that copies another, the column that stood for it.
     summary : dict
         Figures particular to the method, such as explained variance.
+    method : subclass of Method
+    covariates : ndarray
+        The columns named by `adjust_for`.
+    preparation : Preparation or None
+        The transform and imputation that were learnt from the training samples.
+    schema : Schema or None
+        What the columns are, if X was a table.
     """
 
     settings: Settings
@@ -60,6 +69,10 @@ class Fit:
     constant: Indices
     twins: dict[int, int]
     summary: dict[str, Any]
+    method: type[Method]
+    covariates: Indices
+    preparation: Preparation | None
+    schema: Schema | None
 
     @property
     def support(self) -> Indices:
@@ -78,12 +91,16 @@ class Fit:
         components[:, self.support] = self.loadings.T
         return components
 
+    def values(self, X: Matrix, columns: Indices) -> Array:
+        """These columns of any samples, prepared as the training ones were."""
+        values = prepared_columns(self.preparation, X, columns)
+        if not np.isfinite(values).all():
+            require_finite(X, columns)
+        return values
+
     def transform(self, X: Matrix) -> Array:
         """The n x d coordinates of samples along the directions. Only the chosen columns are read."""
-        values = take_columns(X, self.support)
-        if not np.isfinite(values).all():
-            require_finite(X, self.support)
-        return (values - self.mean) @ self.loadings
+        return (self.values(X, self.support) - self.mean) @ self.loadings
 
 
 def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = True, **changes: Any) -> Fit:
@@ -125,6 +142,10 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
         constant=columns.constant,
         twins=columns.twins,
         summary=design.summary(solution),
+        method=type(design),
+        covariates=columns.covariates,
+        preparation=design.preparation,
+        schema=data.schema,
     )
 
 

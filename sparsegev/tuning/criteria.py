@@ -87,5 +87,5 @@ class DistanceCorrelation(Criterion):
         if not solution.d:
             return 0.0
         scores = self.design.scores(solution, self.data)
-        y = y if response.categorical else y.astype(float)
+        y = y if response.kind == "several" else response.as_vector(y)
         return -distance_correlation(scores, y, categorical=response.categorical)

@@ -41,19 +41,13 @@ def design_folds(design: Method, k: int, seed: int | np.random.Generator | None)
     data, response = design.data, design.response
     norms = design.columns.Z.row_norms()
     order = norms.argsort(kind="stable")[np.random.default_rng(seed).permutation(data.n)]
-    strata = data.y if response else None
-    if response and not response.categorical:
-        y = np.asarray(data.y, dtype=float)
-        y = y if (y - y.mean()) @ norms >= 0 else -y
-        strata = np.empty(data.n, dtype=np.intp)
-        strata[order[y[order].argsort(kind="stable")]] = np.arange(data.n) // (k * max(data.n // (50 * k), 1))
+    strata = response.strata(data.y, k, order, norms) if response else None
     folds = stratified_folds(order, strata, k, data.batches)
     if data.y is not None and response:
-        usable = [(train, test) for train, test in folds if len(np.unique(data.y[train])) > 1]
+        usable = [(train, test) for train, test in folds if response.varies(data.y[train])]
         if len(usable) < 2:
-            rare = response.counts.argmin()
             raise InputError(
-                f"Cross-validation needs more samples: y = {response.levels[rare]} has {response.counts[rare]}"
+                f"Cross-validation needs more samples: y is {response.describe()}"
                 f"{'' if data.batches is None else ', in too few batches'}. Use tuning='criterion'."
             )
         return usable

@@ -74,7 +74,7 @@ class Tuner:
         """Slicing, scaling and screening are all redone from each fold's training samples."""
         design = self.design
         splits = design_folds(design, design.settings.cv, design.settings.random_state)
-        return [(design.on_rows(train), design.data.take(test)) for train, test in splits]
+        return [(design.on_rows(train), design.raw.take(test)) for train, test in splits]
 
     def _criterion(self, solver: Solver) -> str:
         if self.design.settings.tuning != "auto":
