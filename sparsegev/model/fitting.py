@@ -17,6 +17,7 @@ from sparsegev.linalg.standardized import require_finite
 from sparsegev.methods import pose
 from sparsegev.methods.base import Method
 from sparsegev.methods.response import Response
+from sparsegev.polish import Polish, polish
 from sparsegev.preparation import Preparation, prepared_columns
 from sparsegev.tuning.curves import Tuning
 from sparsegev.tuning.tuner import Tuner
@@ -55,6 +56,10 @@ class Fit:
         The transform and imputation that were learnt from the training samples.
     schema : Schema or None
         What the columns are, if X was a table.
+    polish : Polish or None
+        The standard errors and p-values of a polished solution. None if `solution` is the solver's own.
+    explained : ndarray
+        The columns that the covariates explain wholly, which were set aside.
     """
 
     settings: Settings
@@ -73,6 +78,8 @@ class Fit:
     covariates: Indices
     preparation: Preparation | None
     schema: Schema | None
+    polish: Polish | None
+    explained: Indices
 
     @property
     def support(self) -> Indices:
@@ -127,7 +134,8 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
         s = s and min(s, design.max_s(s), design.problem.n_units)
     _require_attainable(design, d, s)
     solution, tuning = Tuner(design).run(solver, d, s)
-    solution = design.finish(solution)
+    polished = polish(design, solution, tuning)
+    solution = polished.solution if polished else design.finish(solution)
     columns, Z = design.columns, design.columns.Z
     return Fit(
         settings=design.settings,
@@ -138,7 +146,9 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
         scale=Z.scale[solution.support],
         response=design.response,
         tuning=tuning,
-        signal=(design.problem.samples is not None and tuning.predicts) or design.has_signal(solution),
+        signal=polished is not None
+        or (design.problem.samples is not None and tuning.predicts)
+        or design.has_signal(solution),
         constant=columns.constant,
         twins=columns.twins,
         summary=design.summary(solution),
@@ -146,6 +156,8 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
         covariates=columns.covariates,
         preparation=design.preparation,
         schema=data.schema,
+        polish=polished,
+        explained=columns.explained,
     )
 
 
