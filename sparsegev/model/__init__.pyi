@@ -1,1 +1,2 @@
+from .cohort import ScaleError as ScaleError
 from .model import Model as Model

@@ -1,93 +1,46 @@
 """A fitted model as plain data: enough to score and predict new samples, and to keep as model.json."""
 
-import json
-from collections import Counter
-from dataclasses import dataclass, fields
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sparsegev import __version__
-from sparsegev.core.data import Data, as_matrix
-from sparsegev.errors import InputError, listing
-from sparsegev.linalg.arrays import Array, Indices, take_columns
-from sparsegev.linalg.standardized import require_finite
+from sparsegev.core.data import Data, per_sample
+from sparsegev.errors import InputError
+from sparsegev.linalg.arrays import Array
+from sparsegev.model import storage
 from sparsegev.model.fitting import Fit
-from sparsegev.model.predictors import Classifier, Link, Predictor, fit_predictor
-from sparsegev.tables import write_text
-
-FORMAT, VERSION = "sparsegev model", 1
-
-
-@dataclass(frozen=True, eq=False)
-class Projection:
-    """One table's chosen variables. The scores are (values - mean) @ loadings.
-
-    Attributes
-    ----------
-    names : list of str
-    columns : ndarray
-        The variables' places in the training table.
-    width : int
-        The number of columns of that table.
-    mean, loadings : ndarray
-        Of shapes (s,) and (s, d), in the table's units.
-    """
-
-    names: list[str]
-    columns: Indices
-    width: int
-    mean: Array
-    loadings: Array
-
-    def __call__(self, X: Any) -> Array:
-        """The scores of a data frame, matched by name, or of an array with all the training columns."""
-        if hasattr(X, "columns"):
-            values = take_columns(as_matrix(X.iloc[:, self._find(X.columns)]), np.arange(len(self.names)))
-        else:
-            X = as_matrix(X)
-            self.require_width(X.shape[1])
-            values = take_columns(X, self.columns)
-        require_finite(values, np.arange(len(self.names)), self.names)
-        return (values - self.mean) @ self.loadings
-
-    def require_width(self, width: int) -> None:
-        """Columns without names can only be matched by place, so they must all be there."""
-        if width != self.width:
-            raise InputError(
-                f"The new samples have {width} unnamed variables, and the model was fitted on {self.width}. "
-                "Give all of them in the same order, or name them."
-            )
-
-    def _find(self, columns: Any) -> list[int]:
-        place, counts = {str(name): j for j, name in enumerate(columns)}, Counter(map(str, columns))
-        if missing := [name for name in self.names if name not in place]:
-            raise InputError(f"X lacks variables that the model needs: {listing(missing)}.")
-        if repeated := [name for name in self.names if counts[name] > 1]:
-            raise InputError(
-                f"Several columns of X are called {listing(repeated)}. Give them distinct names."
-            )
-        return [place[name] for name in self.names]
+from sparsegev.model.new_samples import NewSamples
+from sparsegev.model.predictors import Predictor, fit_predictor, prediction_columns
+from sparsegev.model.projection import Projection
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """What is needed to apply a fit. Get one from `Analysis.model` or `Model.load`.
 
+    Its methods take new samples as a data frame, whose columns are matched by name, or as an array with all the
+    training columns. They prepare them as the training samples were, and refuse samples that are plainly on
+    another scale unless `check=False`. With `rescale=True` each variable is first standardised by the new samples'
+    own mean and spread.
+
     Attributes
     ----------
     method : str
+        The method's name, which applying the model does not need.
     tables : list of Projection
         One, or two for CCA.
-    predictor : Classifier, Link or None
-        None for PCA and CCA.
+    predictor : Classifier, Link, Links, Risk or None
+        None if the method has no response.
     signal : bool or None
         False if the fit found no more than chance would.
     about : dict
         A record of the fit, which applying it does not need.
+    covariates : Projection or None
+        Reads the covariates that the predictor takes after the scores.
     """
 
     method: str
@@ -95,179 +48,97 @@ class Model:
     predictor: Predictor | None
     signal: bool | None
     about: dict[str, Any]
+    covariates: Projection | None = None
 
     @classmethod
     def of(cls, fit: Fit, data: Data, /, **about: Any) -> "Model":
         """The model of a fit and its training samples."""
-        edges = [0, fit.p] if data.split is None else [0, data.split, fit.p]
-        # B' Sigma B = I shares each direction's unit variance equally between the tables.
-        support, loadings, tables = fit.support, fit.loadings * np.sqrt(len(edges) - 1), []
-        for start, stop in pairwise(edges):
-            own = (start <= support) & (support < stop)
-            names = [data.name(j) for j in support[own]]
-            tables.append(Projection(names, support[own] - start, stop - start, fit.mean[own], loadings[own]))
-        predictor = None
-        if fit.response is not None and data.y is not None:
-            predictor = fit_predictor(fit.transform(data.X), data.y, fit.response.categorical)
-        return cls(fit.settings.method, tables, predictor, fit.signal, {"sparsegev": __version__, **about})
+        method, classes, tables = fit.method, _classes(fit, data), []
+        support, loadings = fit.support, method.table_loadings(fit.loadings)
+        for table in method.tables(data):
+            own = np.isin(support, table)
+            tables.append(
+                Projection.of(
+                    data, fit.preparation, table, support[own], fit.mean[own], loadings[own], classes
+                )
+            )
+        predictor = covariates = None
+        if fit.response is not None:
+            predictor = fit_predictor(fit, data)
+            if k := len(fit.covariates):
+                table, columns = method.tables(data)[0], fit.covariates
+                covariates = Projection.of(
+                    data, fit.preparation, table, columns, np.zeros(k), np.eye(k), classes
+                )
+        about = {"sparsegev": __version__, **about}
+        return cls(fit.settings.method, tables, predictor, fit.signal, about, covariates)
 
-    def transform(self, X: Any) -> Array:
-        """The n x d scores. A data frame is matched by name; an array needs all the training columns."""
-        return self.tables[0](X)
+    def transform(self, X: Any, *, rescale: bool = False, check: bool = True) -> Array:
+        """The n x d scores."""
+        return self.tables[0].scores(NewSamples(X), [], rescale, check)
 
-    def predict(self, X: Any) -> Array:
-        """Each sample's most probable class, or its expected response."""
+    def inputs(self, X: Any, *, rescale: bool = False, check: bool = True) -> Array:
+        """What the predictor reads of each sample: its scores, and then its covariates."""
+        return self._inputs(NewSamples(X), [], rescale, check)
+
+    def predict(self, X: Any, *, rescale: bool = False, check: bool = True) -> Array:
+        """Each sample's most probable class, expected response (n x q for several), or risk of an early event."""
         if self.predictor is None:
-            raise InputError(f"A {self.method.upper()} model has no response to predict. Use transform.")
-        return self.predictor.predict(self.transform(X))
+            raise InputError(
+                f"A model of the method {self.method} has no response to predict. Use transform."
+            )
+        return self.predictor.predict(self.inputs(X, rescale=rescale, check=check))
 
-    def apply(self, X: Any, second: Any = None) -> pd.DataFrame:
+    def apply(self, X: Any, second: Any = None, *, rescale: bool = False, check: bool = True) -> pd.DataFrame:
         """A table of the scores, the predictions and the classes' probabilities.
 
-        For CCA, `second` is the second table, and adds its scores.
+        For CCA, `second` is the second table, and adds its scores. The result's `attrs["notes"]` names the cells
+        that were imputed, and those far outside the training range.
         """
-        scores = self.transform(X)
-        columns = {f"score_{k}": score for k, score in enumerate(scores.T, 1)}
+        samples, d = NewSamples(X), self.tables[0].loadings.shape[1]
+        notes: list[str] = []
+        inputs = self._inputs(samples, notes, rescale, check)
+        columns = {f"score_{k + 1}": inputs[:, k] for k in range(d)}
         if second is not None:
-            if len(self.tables) < 2:
-                raise InputError(f"Only CCA takes a second table, and this model is {self.method.upper()}.")
-            others = self.tables[1](second)
-            if len(others) != len(scores):
-                raise InputError(f"The two tables have {len(scores)} and {len(others)} samples.")
-            columns |= {f"second_score_{k}": score for k, score in enumerate(others.T, 1)}
+            self.require_second_table()
+            others = NewSamples(per_sample(X, second, "the second table"))
+            if len(others.ids) != len(inputs):
+                raise InputError(f"The two tables have {len(inputs)} and {len(others.ids)} samples.")
+            scores = self.tables[1].scores(others, notes, rescale, check)
+            columns |= {f"second_score_{k + 1}": scores[:, k] for k in range(d)}
         if self.predictor is not None:
-            columns["prediction"] = self.predictor.predict(scores)
-        if isinstance(self.predictor, Classifier):
-            columns |= probability_columns(self.predictor.classes, self.predictor.predict_proba(scores))
-        return pd.DataFrame(columns, index=X.index if hasattr(X, "columns") else None)
+            columns |= prediction_columns(self.predictor, inputs)
+        table = pd.DataFrame(columns, index=samples.ids)
+        table.attrs["notes"] = notes
+        return table
+
+    def require_second_table(self) -> None:
+        """Refuse a second table, unless the model has a use for one."""
+        if len(self.tables) < 2:
+            raise InputError(
+                f"This model, of the method {self.method}, was fitted on one table and takes no second."
+            )
+
+    @property
+    def first_table(self) -> list[Projection]:
+        """The parts of the model that read the first table: its signature, and any covariates."""
+        return [self.tables[0]] if self.covariates is None else [self.tables[0], self.covariates]
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON, atomically."""
-        predictor = self.predictor and {type(self.predictor).__name__.lower(): _plain(self.predictor)}
-        content = {"format": FORMAT, "version": VERSION, "method": self.method, "signal": self.signal}
-        content |= {
-            "tables": [_plain(table) for table in self.tables],
-            **(predictor or {}),
-            "about": self.about,
-        }
-        write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")
+        storage.write(path, vars(self))
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
-        """Read and check a model.json. Nothing in the file is run."""
-        from sparsegev.core.config import validate
+        """Read and check a model.json. Nothing that the file holds or names is run or imported."""
+        return cls(**storage.read(path))
 
-        try:
-            content = json.loads(Path(path).read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not a model: it is not valid JSON ({error}).") from None
-        if not isinstance(content, dict) or content.get("format") != FORMAT:
-            raise InputError(
-                f"{path} is not a model. `sparsegev fit --out DIR` writes one, as DIR/model.json."
-            )
-        if isinstance(version := content.get("version"), int) and version > VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and sparsegev {__version__} reads version {VERSION}. "
-                "Upgrade sparsegev."
-            )
-        file = validate(content, _File, source=str(path))
-        try:
-            return file.model()
-        except InputError as error:
-            raise InputError(f"{path} is damaged: {error}") from None
+    def _inputs(self, samples: NewSamples, notes: list[str], rescale: bool, check: bool) -> Array:
+        return np.hstack([part.scores(samples, notes, rescale, check) for part in self.first_table])
 
 
-def probability_columns(classes: Array, probabilities: Array) -> dict[str, Array]:
-    """The columns of a table for the n x k probabilities of the classes."""
-    return {f"probability_{label}": column for label, column in zip(classes, probabilities.T, strict=True)}
-
-
-def _plain(part: Any) -> dict[str, Any]:
-    return {field.name: np.asarray(getattr(part, field.name)).tolist() for field in fields(part)}
-
-
-def _arrays(part: Any, **shapes: tuple[int, ...]) -> dict[str, Array]:
-    """These fields as arrays, once each is seen to be finite and of its shape."""
-    arrays = {}
-    for name, shape in shapes.items():
-        values = np.array(getattr(part, name), dtype=object)
-        if values.shape != shape and not (values.size == 0 == shape[0]):
-            raise InputError(f"{name} must have shape {shape}, not {values.shape}.")
-        arrays[name] = values.astype(float).reshape(shape)
-        if not np.isfinite(arrays[name]).all():
-            raise InputError(f"{name} has values that are not finite.")
-    return arrays
-
-
-@dataclass
-class _Table:
-    names: list[str]
-    columns: list[int]
-    width: int
-    mean: list[float]
-    loadings: list[list[float]]
-
-    def build(self, d: int) -> Projection:
-        s = len(self.names)
-        if not s or len(self.columns) != s or not all(0 <= j < self.width < 2**62 for j in self.columns):
-            raise InputError("a table needs variables, each with a name and a column below its width.")
-        arrays = _arrays(self, mean=(s,), loadings=(s, d))
-        return Projection(self.names, np.array(self.columns), self.width, **arrays)
-
-
-@dataclass
-class _Classifier:
-    classes: list[bool | int | float | str]
-    weights: list[list[float]]
-    intercepts: list[float]
-
-    def build(self, d: int) -> Classifier:
-        k = len(self.classes)
-        if k < 2 or len(set(self.classes)) < k:
-            raise InputError("the classifier needs at least two classes, all different.")
-        return Classifier(np.array(self.classes), **_arrays(self, weights=(d, k), intercepts=(k,)))
-
-
-@dataclass
-class _Link:
-    low: list[float]
-    high: list[float]
-    intercept: float
-    slopes: list[float]
-    centres: list[list[float]]
-    heights: list[float]
-    widths: list[float]
-
-    def build(self, d: int) -> Link:
-        m = len(self.heights)
-        arrays = _arrays(self, low=(d,), high=(d,), slopes=(d,), centres=(m, d), heights=(m,), widths=(d,))
-        if min(self.widths) <= 0 or not np.isfinite(self.intercept):
-            raise InputError("the link needs positive widths and a finite intercept.")
-        return Link(intercept=self.intercept, **arrays)
-
-
-@dataclass
-class _File:
-    """Format version 1."""
-
-    format: str
-    version: Literal[1]
-    method: str
-    signal: bool | None
-    tables: list[_Table]
-    about: dict[str, Any]
-    classifier: _Classifier | None = None
-    link: _Link | None = None
-
-    def model(self) -> Model:
-        predictors = [part for part in (self.classifier, self.link) if part]
-        needed = (2 if self.method == "cca" else 1), (0 if self.method in ("pca", "cca") else 1)
-        if (len(self.tables), len(predictors)) != needed:
-            raise InputError(
-                f"{self.method} needs {needed[0]} of `tables`, and {needed[1]} classifier or link."
-            )
-        d = max([1, *map(len, self.tables[0].loadings)])
-        predictor = predictors[0].build(d) if predictors else None
-        return Model(
-            self.method, [table.build(d) for table in self.tables], predictor, self.signal, self.about
-        )
+def _classes(fit: Fit, data: Data) -> Array:
+    """The kinds of sample that a later cohort might consist of: the classes, or else thirds of the first score."""
+    if fit.response is not None and fit.response.categorical:
+        return np.unique(np.asarray(data.y), return_inverse=True)[1]
+    return fit.transform(data.X)[:, 0].argsort().argsort() * 3 // data.n
