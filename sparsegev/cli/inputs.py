@@ -1,14 +1,13 @@
 """The flags that say how to read data files, and the reading of one table or two."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sparsegev.errors import InputError, listing
+from sparsegev.errors import InputError
 
 if TYPE_CHECKING:
     from sparsegev.tables import Dataset, Source
@@ -77,40 +76,15 @@ def only_given(flags: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in flags.items() if value is not None and value != ()}
 
 
-def read_second(source: "Source", first: "Dataset", columns: Sequence[str] | None = None) -> "Dataset":
-    """The second table, with its rows in the order of the first's samples."""
+def read_second(
+    source: "Source", first: "Dataset", columns: Sequence[str] | None = None, **how: Any
+) -> "Dataset":
+    """The second table, with its rows in the order of the first's samples. `how` is as for `read_dataset`."""
     from sparsegev.tables import read_dataset
+    from sparsegev.tables.joining import aligned
 
     try:
-        second = read_dataset(source, columns)
+        second = read_dataset(source, columns, **how)
     except InputError as error:
-        message = str(error)
-        for flag in ("transpose", "id-column", "exclude"):
-            message = message.replace(f"--{flag}", f"--second-{flag}")
-        raise InputError(message) from None
-    if first.ids is None or second.ids is None:
-        if first.X.shape[0] != second.X.shape[0]:
-            raise InputError(
-                f"The tables have {first.X.shape[0]} and {second.X.shape[0]} samples, and no ids to match them by."
-            )
-        return replace(
-            second, notes=[*second.notes, "The tables are matched by position, for want of ids in both."]
-        )
-    wanted, offered = first.ids.tolist(), second.ids.tolist()
-    if wanted == offered:
-        return second
-    if repeated := [each for ids in (wanted, offered) for each, times in Counter(ids).items() if times > 1]:
-        raise InputError(f"Ids must be unique to match the two tables, but {listing(repeated)} repeat.")
-    row_of = {each: row for row, each in enumerate(offered)}
-    if missing := [each for each in wanted if each not in row_of]:
-        raise InputError(
-            f"{source.file} lacks {len(missing)} of the first table's samples: {listing(missing)}."
-        )
-    spare = len(offered) - len(wanted)
-    note = "The tables are matched by id" + f", leaving out {spare} of the second's samples" * bool(spare)
-    return replace(
-        second,
-        X=second.X[[row_of[each] for each in wanted]],
-        ids=first.ids,
-        notes=[*second.notes, f"{note}."],
-    )
+        raise InputError(re.sub("--(?=transpose|id-column|exclude)", "--second-", str(error))) from None
+    return aligned(second, first, source.file)

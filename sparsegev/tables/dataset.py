@@ -1,24 +1,30 @@
-"""Reading a data set: which column is what, and which samples are used."""
+"""Reading a data set: its samples, and which of its columns are predictors."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 
 from sparsegev.errors import InputError, listing
-from sparsegev.tables import roles
-from sparsegev.tables.formats import open_table
-from sparsegev.tables.joining import join, key_columns, open_labels, shared_column
+from sparsegev.tables import roles, values
+from sparsegev.tables.samples import Samples, open_data
 from sparsegev.tables.source import Dataset, Source
-from sparsegev.tables.table import Table
-
-_VARIABLE = re.compile("gene|entrez|probe|feature|variable|wave|name", re.IGNORECASE)
-_TEXT_ADVICE = "Leave such columns out with --exclude, name ids with --id-column, or code them as numbers."
+from sparsegev.tables.table import Table, repeated
 
 
-def read_dataset(source: Source, columns: Sequence[str] | None = None) -> Dataset:
-    """Read predictors, and the response, ids and batches where there are any.
+def read_dataset(
+    source: Source,
+    columns: Sequence[str] | None = None,
+    *,
+    raw: bool = False,
+    categorical: Collection[str] = (),
+    unlabelled: bool = False,
+) -> Dataset:
+    """Read predictors, and the response, ids, batches and weights where there are any.
+
+    Samples that have no response are left out, and named in the notes.
 
     Parameters
     ----------
@@ -26,162 +32,59 @@ def read_dataset(source: Source, columns: Sequence[str] | None = None) -> Datase
         The files, and how to read them.
     columns : sequence of str, optional
         Read only these predictors, matched by name, in this order. Other columns may hold anything.
+    raw : bool
+        Whether to pass on what has yet to be prepared: a missing cell as NaN, and a text column with a few
+        levels as positions in `Dataset.levels`. Otherwise both are errors.
+    categorical : collection of str
+        Those of `columns` to read as text. The others must be numbers.
+    unlabelled : bool
+        Whether to keep the predictors and ids of samples that have no response. See `Dataset.labelled`.
 
     Raises
     ------
     InputError
-        If a file is unreadable or ambiguous, or a cell that is needed is missing or not finite.
+        If a file is unreadable or ambiguous, or a cell that is needed cannot be used.
     """
-    table, exclude = _samples_in_rows(source, columns or ())
-    notes = table.notes
-    chosen = None if columns is None else _match(table, columns)
-    named = [table.position[name] for name in (source.response, source.batch) if name in table.position]
-    excluded = _excluded(table, exclude) if chosen is None else set()
-    taken = {*named, *excluded, *(chosen or ())}
+    data, source = open_data(source, columns or ())
+    try:
+        excluded = _excluded(data, source.exclude) if columns is None else set()
+        taken = excluded | data.places((*source.roles, *source.predictors, *(columns or ())))
+        everyone = Samples.of(data, source, taken)
+        listed = everyone.joined()
+        labelled, y = listed.with_response()
 
-    if source.transpose:
-        id_columns = list(dict.fromkeys(roles.id_columns(table, taken) + [0] * (table.header[0] == "")))
-    elif source.id_column is not None:
-        given = table.find(source.id_column, "--id-column")
-        id_columns = [given, *roles.id_columns(table, {given, *taken})]
-    else:
-        id_columns = roles.id_columns(table, taken)
-    ids = roles.read_ids(table, id_columns[0]) if id_columns else None
-
-    # The response and the batch come from the labels if they are there, and otherwise from the data.
-    rows = np.arange(len(table.rows))
-    holders, response = [(table, rows)], source.response
-    if source.labels is not None:
-        labels = open_labels(source, table, ids)
-        if not source.id_column and (shared := shared_column(table, labels, ids, taken)) is not None:
-            id_columns, ids = [shared, *id_columns], roles.read_ids(table, shared)
-        keys = key_columns(labels, ids, source, table.header[id_columns[0]] if id_columns else None)
-        notes += labels.notes
-        rows, label_rows = join(table, ids, labels, keys[0] if keys else None, notes)
-        holders = [(labels, label_rows), (table, rows)]
-        if response is None or (not labels.has_header and response not in table.position):
-            response = _only_label(labels, keys, source)
-    y = batch = None
-    if response is not None:
-        y = roles.read_response(*_locate(holders, response, "--response"), notes)
-    if source.batch is not None:
-        batch = roles.read_labels(*_locate(holders, source.batch, "--batch"))
-
-    if chosen is None:
-        if source.labels is not None and labels.has_header and response in table.position:
-            taken.add(table.position[response])  # A copy of the response would predict it perfectly.
-        aside = taken.union(id_columns)
-        chosen = [j for j in range(len(table.header)) if j not in aside]
-        if not chosen:
-            raise InputError(f"{table.path} has no predictors: its columns are {listing(table.names)}.")
-        notes += _column_notes(table, chosen, id_columns, excluded)
-    X = roles.read_numbers(table, chosen, rows, _TEXT_ADVICE if columns is None else "")
-    names = [table.names[j] for j in chosen]
-    if "" in names:
-        place = table.position[""] + 1
-        raise InputError(f"{table.path}: variable {place} has no name. Name it, or use --exclude ''.")
-    unnamed = None if table.has_header else len(table.header) - len({*id_columns, *named})
-    return Dataset(X, names, y, None if ids is None else ids[rows], batch, notes, response, unnamed)
-
-
-def _samples_in_rows(source: Source, columns: Sequence[str]) -> tuple[Table, list[str]]:
-    """Open the data, transposed and named as asked. Also return what remains to be excluded."""
-    known = {source.response, source.batch, source.id_column, *source.exclude, *columns}
-
-    def is_header(first: list[str], second: list[str], _: int) -> bool:
-        if source.transpose and first[0] == source.response:
-            return False
-        return not known.isdisjoint(first[source.transpose :]) or roles.names_variables(first, second)
-
-    table = open_table(source.file, is_header, source.sheet, source.decimal)
-    exclude = list(source.exclude)
-    if not table.has_header and table.unit == "line":
-        table.notes.append(f"{table.path.name} has no header: its first line is read as data.")
-    if source.transpose:
-        names = _variable_column(table, source)
-        keep = [j for j, name in enumerate(table.header) if j != names and name not in exclude]
-        if not keep:
-            raise InputError(f"{table.path} has no columns of samples.")
-        exclude = [name for name in exclude if name not in table.position]
-        _refuse_annotation(table, keep)
-        if names is not None and table.text(names, [-1])[0] not in exclude:
-            roles.refuse_totals(table, names)
-        table = table.flipped(names, keep)
-    if source.names is not None:
-        table = _renamed(table, source)
-    return table, exclude
-
-
-def _variable_column(table: Table, source: Source) -> int | None:
-    """Find the column that names the variables of a file with variables in rows."""
-    if source.id_column is not None:
-        return table.find(source.id_column, "--id-column")
-    taken = [j for j, name in enumerate(table.header) if name in source.exclude]
-    first = next((j for j in range(len(table.header)) if j not in taken), 0)
-    if not all(map(roles.is_number, table.text(first, slice(200)))):
-        return first
-    # Further right, a name such as sample_id would be a sample's. Row numbers may come before the names.
-    if found := roles.id_columns(table, {*taken, *range(first + 2, len(table.header))}):
-        return found[0]
-    # Whole numbers are names, such as Entrez ids, under a fitting header.
-    if not table.has_header or not roles.could_be_ids(table.text(first)):
-        return None
-    if _VARIABLE.search(table.header[first]):
-        return first
-    raise InputError(
-        f"{table.path}: {table.header[first]!r} could be a sample or the names of the variables. If it holds "
-        "names, give it as --id-column. If not, add a first column of names."
-    )
-
-
-def _refuse_annotation(table: Table, columns: list[int]) -> None:
-    """Name the columns of text, such as gene symbols, that would otherwise become samples."""
-    ends = [*columns[:10], *columns[10:][-10:]]
-    text = [j for j in ends if not any(map(roles.is_number, table.text(j, slice(200))))]
-    if text and not np.isfinite(table.numbers(text)).any():
-        raise InputError(
-            f"{table.path}: with --transpose every column is a sample, but there are no numbers in "
-            f"{listing(repr(table.names[j]) for j in text)}. "
-            "Leave them out with --exclude, give the names of the variables as --id-column, or drop --transpose."
+        wanted = source.predictors if columns is None else columns
+        appended = [name for name in wanted if name not in data.position and _is_label(listed, name)]
+        own = _match(data, [name for name in wanted if name not in appended])
+        if columns is None:
+            own = _free_columns(listed, excluded)
+        samples = labelled
+        if unlabelled:
+            samples = listed if appended else everyone
+        dataset = _predictors(samples, own, appended, raw, None if columns is None else categorical)
+        dataset = replace(
+            dataset,
+            y=y,
+            batch=labelled.batch(),
+            weights=labelled.weights(),
+            response=", ".join(listed.source.responses) or None,
+            responses=list(listed.source.responses),
+            labelled=None
+            if samples.data is labelled.data
+            else np.isin(samples.data.rows, labelled.data.rows),
         )
+    except InputError as error:
+        raise InputError(f"{error} {data.choice}".strip()) from None
+    if columns is not None:
+        return _in_order(dataset, columns)
+    return _without_empty_samples(dataset) if raw and not unlabelled else dataset
 
 
-def _renamed(table: Table, source: Source) -> Table:
-    assert source.names is not None
-    if table.has_header:
-        raise InputError(f"{table.path} names its variables already, so leave out --names.")
-    ids = table.header[:1] if table.header[0] == "" else []
-    p = len(table.header) - len(ids)
-    names = open_table(source.names, lambda first, second, n_rows: n_rows == p + 1, mark=".").text(0)
-    if len(names) != p:
-        hint = " Check whether the data need --transpose." if len(names) == len(table.rows) else ""
-        raise InputError(f"{source.names} has {len(names)} names, but {table.path} has {p} variables.{hint}")
-    return replace(table, header=ids + names, has_header=True)
+def _is_label(samples: Samples, name: str) -> bool:
+    return any(name in table.position for table in samples.labels)
 
 
-def _layout_hint(table: Table, names: Sequence[str]) -> str:
-    """Suggest the flag that would bring `names` into the header."""
-    if not set(names).isdisjoint(table.text(0)):
-        return (
-            "Leave out --transpose."
-            if table.unit == "column"
-            else "If variables are in rows, add --transpose."
-        )
-    return "" if table.has_header else "The file has no variable names: give them with --names."
-
-
-def _match(table: Table, columns: Sequence[str]) -> list[int]:
-    if missing := [name for name in columns if name not in table.position]:
-        raise InputError(
-            f"{table.path} lacks {len(missing)} of the {len(columns)} variables needed: "
-            f"{listing(map(repr, missing), 20)}. {_layout_hint(table, missing)}".strip()
-        )
-    for name in set(roles.repeated(table.header)).intersection(columns):
-        table.notes.append(f"Several columns are called {name!r}: they are matched in order of appearance.")
-    return [table.position[name] for name in columns]
-
-
-def _excluded(table: Table, names: list[str]) -> set[int]:
+def _excluded(table: Table, names: Sequence[str]) -> set[int]:
     """Find the columns to leave out. A repeated name stands for all its columns."""
     wanted = set(names)
     for name in wanted.difference(table.position):
@@ -189,35 +92,97 @@ def _excluded(table: Table, names: list[str]) -> set[int]:
     return {j for j, name in enumerate(table.header) if name in wanted or table.names[j] in wanted}
 
 
-def _only_label(labels: Table, keys: list[int], source: Source) -> str:
-    others = [name for j, name in enumerate(labels.names) if j not in keys and name != source.batch]
-    if len(others) != 1:
-        raise InputError(f"Choose a column of {labels.path} with --response: {listing(labels.names, 20)}.")
-    return others[0]
+def _match(table: Table, columns: Sequence[str]) -> list[int]:
+    if missing := [name for name in columns if name not in table.position]:
+        nearest = get_close_matches(missing[0], table.names, n=1, cutoff=0.8)
+        hint = table.layout_hint(missing) or (f"Did you mean {nearest[0]!r}?" if nearest else "")
+        raise InputError(
+            f"{table.path} lacks {len(missing)} of the {len(columns)} variables needed: "
+            f"{listing(map(repr, missing), 20)}. {hint}".strip()
+        )
+    return [table.position[name] for name in columns]
 
 
-def _locate(holders: list[tuple[Table, np.ndarray]], name: str, flag: str) -> tuple[Table, int, np.ndarray]:
-    """Find a column in the first table that has it."""
-    table, rows = next((holder for holder in holders if name in holder[0].position), holders[0])
-    hint = ""
-    if name not in table.position and len(holders) == 1:
-        hint = f"{_layout_hint(table, [name])} If it is in a second file, give that with --labels.".strip()
-    return table, table.find(name, flag, hint), rows
+def _free_columns(samples: Samples, excluded: set[int]) -> list[int]:
+    """Find the columns of the data that have no other role, and say what became of the others."""
+    data, source, ids = samples.data, samples.source, list(dict.fromkeys(samples.id_columns))
+    # A copy of the response would predict it perfectly, but the x0 of labels with no header is no copy.
+    stand_ins = [name for table in samples.labels if not table.has_header for name in table.names]
+    taken = {*ids, *excluded, *data.places(set(source.roles).difference(stand_ins))}
+    bookkeeping = roles.bookkeeping_columns(data, taken | data.places(source.predictors))
+    set_aside = {
+        "Set aside as sample ids": ids,
+        "Set aside as bookkeeping, not measurements": bookkeeping,
+        "Excluded": sorted(excluded),
+    }
+    for what, places in set_aside.items():
+        if places:
+            names = (repr(data.names[j]) if data.header[j] else "the row names" for j in places)
+            data.notes.append(f"{what}: {listing(names)}.")
+    if samples.id_name and repeated(data.text(ids[0], slice(10_000))):
+        data.notes.append(f"Ids repeat: --batch {samples.id_name!r} keeps their samples together in folds.")
+    taken.update(bookkeeping)
+    return [j for j in range(len(data.header)) if j not in taken]
 
 
-def _column_notes(table: Table, chosen: list[int], id_columns: list[int], excluded: set[int]) -> list[str]:
-    def called(j: int) -> str:
-        return repr(table.names[j]) if table.header[j] else "the row names"
+def _predictors(
+    samples: Samples, own: list[int], appended: list[str], raw: bool, categorical: Collection[str] | None
+) -> Dataset:
+    """Read the columns `own` of the data, and then those named in `appended` from the labels."""
+    data = samples.data
+    parts = [(data, own)] if own else []
+    parts += [(table, [j]) for table, j in (samples.locate(name, "--predictor") for name in appended)]
+    if not parts:
+        raise InputError(f"{data.path} has no predictors: its columns are {listing(data.names)}.")
+    read = [values.read_predictors(table, columns, raw, categorical) for table, columns in parts]
+    names = [data.names[j] for j in own] + appended
+    if "" in names:
+        raise InputError(
+            f"{data.path}: variable {data.position[''] + 1} has no name. Name it, or use --exclude ''."
+        )
+    shared = set(repeated(data.header))
+    if twice := [name for name in names if name in shared]:
+        data.notes.append(f"Repeated names are numbered in order, as in '{twice[0]} (2)': {listing(twice)}.")
+    others = {*samples.id_columns, *data.places(samples.source.roles if not samples.labels else ())}
+    return Dataset(
+        _side_by_side([X for X, _ in read]),
+        names,
+        ids=samples.ids,
+        notes=data.notes,
+        unnamed=None if data.has_header else len(data.header) - len(others),
+        levels={name: levels for _, found in read for name, levels in found.items()},
+        twins=[data.names[j] for j in own if data.header[j] in shared],
+        appended=appended,
+    )
 
-    notes = []
-    if id_columns and not (table.unit == "column" and id_columns == [0]):
-        notes.append(f"Set aside as sample ids: {listing(map(called, id_columns))}.")
-        if table.header[id_columns[0]] and roles.repeated(table.text(id_columns[0], slice(10_000))):
-            notes.append(
-                f"Ids repeat: --batch {called(id_columns[0])} keeps their samples together in folds."
-            )
-    if excluded:
-        notes.append(f"Excluded: {listing(map(called, sorted(excluded)))}.")
-    if twice := roles.repeated(table.header[j] for j in chosen):
-        notes.append(f"Repeated names are numbered, as in '{twice[0]} (2)': {listing(twice)}.")
-    return notes
+
+def _side_by_side(parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    parts = [part.astype(parts[0].dtype, copy=False) for part in parts]  # A covariate must not widen float32.
+    if isinstance(parts[0], np.ndarray):
+        return np.hstack(parts)
+    from scipy.sparse import csc_array, hstack
+
+    return hstack(list(map(csc_array, parts)), format="csc")
+
+
+def _in_order(dataset: Dataset, columns: Sequence[str]) -> Dataset:
+    if dataset.names == list(columns):
+        return dataset
+    place = {name: k for k, name in enumerate(dataset.names)}
+    return replace(dataset, X=dataset.X[:, [place[name] for name in columns]], names=list(columns))
+
+
+def _without_empty_samples(dataset: Dataset) -> Dataset:
+    """Leave out rows with no value at all, such as footnotes. Imputing them would invent samples."""
+    X = dataset.X
+    if not isinstance(X, np.ndarray):
+        return dataset
+    doubtful = np.flatnonzero(np.isnan(X[:, 0]) & np.isnan(X[:, -1]))
+    empty = doubtful[np.isnan(X[doubtful]).all(axis=1)]
+    if len(empty) in (0, len(X)):
+        return dataset
+    which = listing(empty + 1 if dataset.ids is None else dataset.ids[empty], 20)
+    dataset.notes.append(f"{len(empty)} of {len(X)} samples have no values and are left out: {which}.")
+    return dataset.take(np.delete(np.arange(len(X)), empty))

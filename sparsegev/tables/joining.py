@@ -1,14 +1,84 @@
-"""Matching the rows of a file of labels to the samples."""
+"""Matching the rows of a second file to the samples."""
 
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from sparsegev.errors import InputError, listing
 from sparsegev.tables.formats import open_table
-from sparsegev.tables.roles import could_be_ids, counts_rows, id_columns, is_number, repeated
-from sparsegev.tables.source import Source
-from sparsegev.tables.table import Table
+from sparsegev.tables.numerals import is_number
+from sparsegev.tables.roles import could_be_ids, counts_rows, id_columns
+from sparsegev.tables.source import Dataset, Source
+from sparsegev.tables.table import Table, repeated
+
+
+def match_rows(
+    samples: list[str] | None, n: int, keys: list[str] | None, m: int, other: Path, notes: list[str]
+) -> np.ndarray:
+    """For each of n samples, find its row among the m of the file `other`, or -1.
+
+    `samples` and `keys` are the ids on each side. Rows are matched by position only if a side has none.
+    """
+    if samples is None and keys is not None and n == m:
+        for start in (0, 1):  # Shuffled row numbers say which sample is meant, though the data have no ids.
+            numbers = list(map(str, range(start, start + n)))
+            samples = numbers if set(keys) == set(numbers) else samples
+    if samples is None or keys is None:
+        if n != m:
+            raise InputError(
+                f"There are {n} samples, but {other} has {m} labels or rows, and the two have no ids to match "
+                "them by. Name the ids with --id-column, or check whether the data need --transpose."
+            )
+        notes.append(f"{other.name} is matched to the samples by position, for want of ids in both files.")
+        return np.arange(n)
+    notes.append(f"{other.name} is joined by sample id.")
+    if samples == keys:
+        return np.arange(n)
+
+    wanted, row_of = set(samples), {key: i for i, key in enumerate(keys)}
+    if twice := repeated(samples) or repeated(key for key in keys if key in wanted):
+        raise InputError(f"Ids must be unique to join {other}, but {listing(twice)} repeat.")
+    spare = {_loosely(key): key for key in keys if key not in wanted}
+    for each in samples:
+        if each not in row_of and _loosely(each) in spare:
+            raise InputError(
+                f"Ids are spelt differently: {each!r} in the data, but {spare[_loosely(each)]!r} in {other}. "
+                "Make them agree."
+            )
+    if wanted.isdisjoint(keys):
+        raise InputError(
+            f"No ids are shared by the data ({listing(samples, 3)}) and {other} ({listing(keys, 3)}). "
+            "Check --id-column and --transpose."
+        )
+    if n == m and wanted ^ set(keys) == {"0", str(n)} and all(map(str.isdigit, samples)):
+        raise InputError(
+            f"The data and {other} number their rows one from 0 and one from 1. Make them agree."
+        )
+    if spare:
+        notes.append(
+            f"{len(spare)} of the {m} rows of {other.name} have no sample: {listing(spare.values())}."
+        )
+    return np.array([row_of.get(each, -1) for each in samples])
+
+
+def _loosely(sample: str) -> str:
+    """Undo what R and spreadsheets do to ids: an X in front, dots for dashes, lost zeros, a trailing .0."""
+    return re.sub(r"[\W_]", ".", re.sub(r"^x?0*(?=\d)|\.0$", "", sample.lower()))
+
+
+def aligned(second: Dataset, first: Dataset, path: Path) -> Dataset:
+    """Put the rows of a second table, read from `path`, in the order of the first's samples."""
+    notes, (samples, keys) = (
+        list(second.notes),
+        (None if x.ids is None else x.ids.tolist() for x in (first, second)),
+    )
+    rows = match_rows(samples, first.X.shape[0], keys, second.X.shape[0], path, notes)
+    if samples and (absent := [each for each, row in zip(samples, rows, strict=True) if row < 0]):
+        raise InputError(f"{path} lacks {len(absent)} of the first table's samples: {listing(absent)}.")
+    is_in_order = np.array_equal(rows, np.arange(second.X.shape[0]))
+    return replace(second if is_in_order else second.take(rows), notes=notes)
 
 
 def open_labels(source: Source, data: Table, ids: np.ndarray | None) -> Table:
@@ -16,15 +86,15 @@ def open_labels(source: Source, data: Table, ids: np.ndarray | None) -> Table:
     assert source.labels is not None
     samples = {*data.header, *([] if ids is None else ids.tolist())} - {"", data.header[0]}
 
-    def is_header(first: list[str], second: list[str], n_rows: int) -> bool:
-        if source.response in first or source.batch in first or not first[0]:
+    def is_header(first: list[str], below: list[list[str]], n_rows: int) -> bool:
+        if not {*source.roles, *source.predictors}.isdisjoint(first) or not first[0]:
             return True
         if len(first) > 1 and ids is not None:
             return first[0] not in samples
         return n_rows != len(data.rows) and not (is_number(first[0]) and first != ["0"])
 
-    table = open_table(source.labels, is_header, mark=source.decimal)
-    if len(table.header) == 1 and len(table.rows) == len(data.rows):
+    table = open_table(replace(source, file=source.labels, sheet=None), is_header)
+    if len(table.header) == 1 and len(table.rows) == len(data.rows) and table.index is None:
         # The counts agree, but not if the first line was taken for what it is not.
         cells = table.text(0)
         if table.has_header and table.header[0] in cells and table.header != ["0"]:
@@ -37,9 +107,9 @@ def open_labels(source: Source, data: Table, ids: np.ndarray | None) -> Table:
     return table
 
 
-def shared_column(data: Table, labels: Table, ids: np.ndarray | None, taken: set[int]) -> int | None:
+def shared_column(data: Table, labels: Table, taken: set[int]) -> int | None:
     """Find ids that only the labels give away: numbers in a column that both files have."""
-    if len(labels.header) == 1 or not data.has_header or not (ids is None or counts_rows(ids.tolist())):
+    if len(labels.header) == 1 or not data.has_header:
         return None
     pairs = [(data.position[name], k) for k, name in enumerate(labels.names) if name in data.position]
     for j, k in [*pairs, (0, 0)]:
@@ -50,89 +120,37 @@ def shared_column(data: Table, labels: Table, ids: np.ndarray | None, taken: set
     return None
 
 
-def key_columns(labels: Table, ids: np.ndarray | None, source: Source, id_name: str | None) -> list[int]:
-    """Find the id columns of the labels. The first is the one to join by."""
-    taken = [labels.position[name] for name in (source.response, source.batch) if name in labels.position]
-    if len(labels.header) == 1:
-        return []
-    found = id_columns(labels, taken)
+def label_rows(
+    data: Table, ids: np.ndarray | None, id_name: str | None, labels: Table, source: Source
+) -> tuple[np.ndarray, list[int]]:
+    """For each sample, find its row of the labels, or -1. Also return the labels' columns of ids."""
+    samples = None if ids is None else ids.tolist()
+    taken = labels.places((*source.roles, *source.predictors))
+    found = id_columns(labels, taken) if len(labels.header) > 1 else []
     if id_name and id_name in labels.position:
-        key = labels.position[id_name]
-    elif ids is None:
-        return found
-    else:
+        found.insert(0, labels.position[id_name])
+    elif samples and len(labels.header) > 1:
         # Numbers in a column that does not look like ids could match them by chance.
-        wanted = set(ids.tolist())
-        others = [0] if is_number(ids[0]) else range(len(labels.header))
+        others, wanted = [0] if is_number(samples[0]) else range(len(labels.header)), set(samples)
         shared = {j: len(wanted.intersection(labels.text(j))) for j in [*found, *others] if j not in taken}
-        if not any(shared.values()):
-            return found
-        key = max(shared, key=shared.__getitem__)
-    return [key, *(j for j in found if j != key)]
+        if max(shared.values(), default=0) > len(wanted.intersection(labels.row_names() or ())):
+            found.insert(0, max(shared, key=shared.__getitem__))
+        elif labels.index is not None:
+            found = []
+    keys = labels.text(found[0]) if found else labels.row_names()
 
-
-def join(
-    data: Table, ids: np.ndarray | None, labels: Table, key: int | None, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows of `data` that have labels, and the row of `labels` for each."""
-    n = len(data.rows)
-    keys = [] if key is None else labels.text(key)
-    samples = [] if ids is None else ids.tolist()
-    if not set(keys) & set(samples) and 2 * len(set(keys) & set(data.header)) > max(len(keys), 2):
-        advice = (
-            "Leave out --transpose" if data.unit == "column" else "If samples are in columns, add --transpose"
-        )
+    if (
+        keys
+        and set(keys).isdisjoint(samples or ())
+        and 2 * len(set(keys) & set(data.header)) > max(len(keys), 2)
+    ):
+        advice = "Leave out --transpose" if data.is_flipped else "If samples are in columns, add --transpose"
         raise InputError(
             f"The ids in {labels.path} name the variables of {data.path}, not its samples. {advice}."
         )
-    if not samples or (not keys and counts_rows(samples)):
-        if len(labels.rows) != n:
-            flip = len(labels.rows) in (len(data.header), len(data.header) - 1)
-            raise InputError(
-                f"{data.path} has {n} samples and no ids, but {labels.path} has {len(labels.rows)} labels. "
-                + (
-                    "If samples are in columns, add --transpose."
-                    if flip
-                    else "Name the ids with --id-column."
-                )
-            )
-        notes.append(f"Labels are matched by position, because {data.path.name} has no sample ids.")
-        return np.arange(n), np.arange(n)
-    if not keys:
+    if samples and not keys and not counts_rows(samples):
         raise InputError(
             f"{data.path} has sample ids ({listing(samples, 3)}), but no column of {labels.path} holds them. "
             "Add the ids to the labels, or check whether the data need --transpose."
         )
-    wanted = set(samples)
-    for table, column in ((data, samples), (labels, [each for each in keys if each in wanted])):
-        if twice := repeated(column):
-            raise InputError(f"{table.path}: ids must be unique to join labels, but {listing(twice)} repeat.")
-
-    row_of = {each: i for i, each in enumerate(keys)}
-    unlabelled = [each for each in samples if each not in row_of]
-    spare = {_loosely(each): each for each in keys if each not in wanted}
-    for each in unlabelled:
-        if _loosely(each) in spare:
-            raise InputError(
-                f"Ids are spelt differently: {each!r} in {data.path}, but {spare[_loosely(each)]!r} in "
-                f"{labels.path}. Make them agree."
-            )
-    if len(unlabelled) == n:
-        raise InputError(
-            f"No ids are shared by {data.path} ({listing(samples, 3)}) and {labels.path} ({listing(keys, 3)}). "
-            "Check --id-column and --transpose."
-        )
-    notes.append(f"Labels from {labels.path.name} are joined by sample id.")
-    if unlabelled:
-        notes.append(
-            f"{len(unlabelled)} of {n} samples have no label and are left out: {listing(unlabelled)}."
-        )
-    if spare:
-        notes.append(f"{len(spare)} of {len(keys)} labels have no sample: {listing(spare.values())}.")
-    rows = [i for i, each in enumerate(samples) if each in row_of]
-    return np.array(rows), np.array([row_of[samples[i]] for i in rows])
-
-
-def _loosely(sample: str) -> str:
-    """Undo what R and spreadsheets do to ids: an X in front, dots for dashes, lost zeros, a trailing .0."""
-    return re.sub(r"[\W_]", ".", re.sub(r"^x?0*(?=\d)|\.0$", "", sample.lower()))
+    return match_rows(samples, len(data.rows), keys, len(labels.rows), labels.path, data.notes), found

@@ -1,166 +1,103 @@
-"""Finding the table in delimited text or a sheet: the separator, titles, blank rows and the header."""
+"""Finding the table in delimited text or a sheet: its header, and its rows among titles and blank lines."""
 
-import csv
-import io
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from sparsegev.errors import InputError
-from sparsegev.tables.numerals import NUMBER, decimal_mark, matches
-from sparsegev.tables.source import Mark
-from sparsegev.tables.table import TextTable, default_names
+from sparsegev.tables.grids import TextGrid
+from sparsegev.tables.headers import HeaderRule, is_title
+from sparsegev.tables.numerals import decimal_mark
+from sparsegev.tables.source import Source
+from sparsegev.tables.table import HEAD, Table, as_text, default_names
 
-# Is the first row a header? It is given that row, the next, and the number of rows with both.
-HeaderRule = Callable[[list[str], list[str], int], bool]
-_SAMPLE = 20_000  # Cells from which the decimal mark is found.
-
-
-@dataclass
-class Rows:
-    """Rows of cells laid end to end, with the length and the line number of each."""
-
-    cells: pa.Array
-    lengths: np.ndarray
-    lines: np.ndarray
-    separator: str = ""
+_MARK_SAMPLE = 20_000  # Cells from which the decimal mark is found.
+_MAX_TITLES = 10_000  # Lines above the header.
 
 
-def split(text: str, path: Path) -> Rows:
-    """Cut text into cells."""
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-    separator = _separator(lines[:200].filter(pc.not_equal(lines[:200], ""))[:40].to_pylist())
-    if separator == " ":
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    else:
-        rows = pc.split_pattern(lines, separator)
-    cells = rows.flatten()
-    if not text.isascii() or any(space in text for space in " \t" if space != separator):
-        cells = pc.utf8_trim_whitespace(cells)
-    if '"' in text:
-        quoted = pc.match_substring(cells, '"')
-        if not matches(cells.filter(quoted), '"[^"]*"').all():
-            return _split_quoted(text, separator, path)
-        if text.startswith('"'):  # R quotes all text, so its bare NA is a missing value and not a label.
-            cells = pc.if_else(pc.equal(cells, "NA"), pa.scalar("", cells.type), cells)
-        cells = pc.utf8_trim_whitespace(pc.ascii_trim(cells, '"'))
-    return Rows(cells, np.diff(rows.offsets), np.arange(1, len(lines) + 1), separator)
-
-
-def _separator(lines: list[str]) -> str:
-    """Choose the character that cuts most lines into the same number of cells."""
-    lines = [re.sub('"[^"]*"', "q", line) for line in lines if not line.startswith("#")] or lines
-
-    def agreement(separator: str) -> int:
-        return max(Counter(line.count(separator) for line in lines if separator in line).values(), default=0)
-
-    best = max("\t;,|", key=agreement)
-    if 2 * sum(best in line for line in lines) > len(lines):
-        return best
-    # Spaces separate only where there are numbers or quotes: a list of labels may hold "stage 2".
-    spaced = sum(bool(re.search(rf"(^|\s)(q|{NUMBER})\s+(q|{NUMBER})(\s|$)", line)) for line in lines)
-    return " " if 2 * spaced >= len(lines) else best
-
-
-def _split_quoted(text: str, separator: str, path: Path) -> Rows:
-    """Cut text whose cells hold separators, quotes or line ends."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        return gather(((reader.line_num, row) for row in reader), separator)
-    except csv.Error as error:
-        raise InputError(f"{path}, by line {reader.line_num}: a quote is out of place ({error}).") from None
-
-
-def gather(rows: Iterable[tuple[int, list[str]]], separator: str = "") -> Rows:
-    """Lay numbered rows end to end."""
-    cells: list[str] = []
-    lengths, lines = [], []
-    for line, row in rows:
-        cells += row or [""]
-        lengths.append(len(row) or 1)
-        lines.append(line)
-    trimmed = pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
-    return Rows(trimmed, np.array(lengths, dtype=int), np.array(lines), separator)
-
-
-def arrange(rows: Rows, path: Path, is_header: HeaderRule, mark: Mark | None) -> TextTable:
-    """Find the header and the body among rows of cells."""
-    cells, unit = rows.cells, "line" if rows.separator else "row"
-    filled = pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
-    if not filled.any():
+def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
+    """Find the header and the body among the rows of a grid."""
+    path, filled, unit = source.file, grid.filled(), "line" if grid.separator else "row"
+    counts = filled.sum(axis=1, dtype=np.int32)
+    rows = np.flatnonzero(counts)
+    if not len(rows):
         raise InputError(f"{path} is empty.")
-    starts = np.cumsum(rows.lengths) - rows.lengths
-    counts = np.add.reduceat(filled, starts, dtype=int)
-    starts, lengths, lines, counts = (a[counts > 0] for a in (starts, rows.lengths, rows.lines, counts))
+    top = _count_titles(grid, rows, int(np.median(counts[rows])))
+    notes = [f"{path.name}: skipped the text above {unit} {rows[top] + 1}."] if top else []
+    first, body = _row(grid, rows[top]), rows[top + 1 :]
 
-    def row(i: int) -> list[str]:
-        return cells[starts[i] : starts[i] + lengths[i]].to_pylist() if i < len(starts) else []
+    if grid.width > 1 and len(lone := body[counts[body] == 1]):  # Comments may also come among the data.
+        cells = as_text(grid.text(lone, np.array([0])))
+        body = np.setdiff1d(body, lone[[cell.startswith(("#", "!")) for cell in cells]], assume_unique=True)
+    if len(misfits := np.intersect1d(list(grid.misfits), body, assume_unique=True)):
+        raise _misfit(grid, path, int(misfits[0]))
+    filled[np.bincount(body, minlength=len(filled)) == 0] = False
+    is_used = filled.any(axis=0)
 
-    def misfit(i: int) -> InputError:
-        return InputError(
-            f"{path}, {unit} {lines[i]} (starting {row(i)[0][:40]!r}) has {lengths[i]} cell(s), but most "
-            f"{unit}s have {width}."
-            + " If commas are also decimal marks, save it with semicolons or tabs."
-            * (rows.separator == ",")
-        )
-
-    width, usual = (int(np.sort(a)[len(a) // 2]) for a in (lengths, counts))
-    top = 2 if row(0)[0] in ("#1.2", "#1.3") and len(starts) > 2 else 0  # GCT: a version and a size.
-    while top < len(starts) - 1 and _is_title(row(top), width, usual):
-        top += 1
-    notes = [f"{path.name}: skipped the text above {unit} {lines[top]}."] if top else []
-    first, body = row(top), np.arange(top + 1, len(starts))
-
-    # A row may end in spare separators, but any other difference in length would shift cells between columns.
-    for i in body[lengths[body] != width]:
-        if lengths[i] < width or any(row(i)[width:]):
-            raise misfit(i)
-    index = starts[body, None] + np.arange(width)
-    used = filled[index].any(axis=0)
-    is_short = len(first) == np.flatnonzero(used).max(initial=-1)
-    if is_short and pc.count_distinct(cells.take(index[:, 0])).as_py() == len(body):
-        first = ["", *first]  # R's write.table gives the row names, which are unique, no header.
-    if any(first[width:]) or used[len(first) :].any():
-        raise misfit(top)
-    keep = [j for j, name in enumerate(first[:width]) if name or used[j]]
-    header = [first[j] for j in keep]
-    index = index if len(keep) == width else index[:, keep]
-    second = cells.take(index[:1].ravel()).to_pylist()
-    has_header = len(first) > lengths[top] or is_header(header, second, len(body) + 1)
+    # R's write.table gives the row names, which are unique, no header.
+    is_short = len(first) == np.flatnonzero(is_used).max(initial=-1)
+    if is_short and len(grid.text(body, np.array([0])).unique()) == len(body):
+        first = ["", *first]
+    if len(first) > grid.width or is_used[len(first) :].any():
+        raise _misfit(grid, path, rows[top])
+    columns = np.array([j for j, name in enumerate(first) if name or is_used[j]], dtype=int)
+    header = [first[j] for j in columns.tolist()]
+    has_header = is_short or is_header(header, first_rows(grid, body, columns), len(body) + 1)
     if not has_header:
-        if top and counts[top - 1] > 1 and not row(top - 1)[0].startswith("#"):
-            raise misfit(top - 1)  # That was no title, but a header that does not fit.
-        index, body = np.vstack([starts[top] + keep, index]), np.r_[top, body]
-        header = default_names(len(keep))
+        if top and counts[rows[top - 1]] > 1 and not _row(grid, rows[top - 1])[0].startswith(("#", "!")):
+            raise _misfit(grid, path, rows[top - 1])  # That was no title, but a header that does not fit.
+        body, header = np.r_[rows[top], body], default_names(len(columns))
     if not len(body):
         raise InputError(f"{path} has a header but no rows.")
-    mark = mark or decimal_mark(cells.take(index.ravel()[:_SAMPLE]), rows.separator, path)
-    if mark == ",":
+
+    sample = grid.text(body[: 1 + _MARK_SAMPLE // len(columns)], columns)
+    grid.mark, grid.missing = source.decimal or decimal_mark(sample, grid.separator, path), source.missing
+    if grid.mark == ",":
         notes.append(f"{path.name}: commas are decimal marks.")
-    return TextTable(
+    return Table(
         path=path,
+        grid=grid,
         header=header,
-        rows=lines[body],
+        rows=body,
+        columns=columns,
         unit=unit,
         has_header=has_header,
+        missing=source.missing,
         notes=notes,
-        cells=cells,
-        index=index,
-        mark=mark,
     )
 
 
-def _is_title(row: list[str], width: int, usual: int) -> bool:
-    """Tell a title or a comment from a header, given the usual number of cells and of filled cells."""
-    words = [cell for cell in row if cell]
-    if re.fullmatch(NUMBER, words[0]):
-        return False
-    if len(row) < width - 1 or (2 * len(words) < usual and len(words) <= 3) or row[0].startswith("sep="):
-        return True
-    return len(words) == 1 < usual and bool(row[0]) and (len(row) == width or " " in row[0])
+def first_rows(grid: TextGrid, rows: np.ndarray, columns: np.ndarray) -> list[list[str]]:
+    """Return the starts of the first few rows, by which a header is told."""
+    cells, width = as_text(grid.text(rows[:6], columns[HEAD])), len(columns[HEAD])
+    return [cells[start : start + width] for start in range(0, len(cells), width)]
+
+
+def _row(grid: TextGrid, i: int) -> list[str]:
+    """The cells of a row, as many as it has in the file."""
+    cells = as_text(grid.text(np.array([i]), np.arange(grid.width)))
+    length = grid.misfits.get(i, grid.width)
+    return cells[:length] + [""] * (length - grid.width)
+
+
+def _count_titles(grid: TextGrid, rows: np.ndarray, usual: int) -> int:
+    row = _row(grid, rows[0])
+    if row[0] in ("#1.2", "#1.3") and len(rows) > 2:  # GCT starts with its version and its size.
+        return 2
+    for top in range(min(len(rows) - 1, _MAX_TITLES)):
+        below = _row(grid, rows[top + 1])
+        if not is_title(row, below, grid.width, usual):
+            return top
+        row = below
+    return min(len(rows) - 1, _MAX_TITLES)
+
+
+def _misfit(grid: TextGrid, path: Path, i: int) -> InputError:
+    row, unit = _row(grid, i), "line" if grid.separator else "row"
+    advice = (
+        " If commas are also decimal marks, save it with semicolons or tabs." if grid.separator == "," else ""
+    )
+    return InputError(
+        f"{path}, {unit} {i + 1} (starting {row[0][:40]!r}) has {len(row)} cell(s), but most {unit}s have "
+        f"{grid.width}.{advice}"
+    )

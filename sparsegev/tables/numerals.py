@@ -1,6 +1,7 @@
 """Turning the text of cells into numbers."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,39 +12,56 @@ import pyarrow.compute as pc
 from sparsegev.errors import InputError
 from sparsegev.tables.source import Mark
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", ".", "-", "?"})
+# What programs write for a missing value, Excel's errors such as #DIV/0! included.
+ABSENT = r"(?i:|n/a|nan|<na>|null|[.?]|#n/a|#nv|#[^\s!?]+[!?]|\[not (available|applicable|evaluated)\])"
+MISSING = ABSENT + "|(?i:na|none|-+)"  # These are missing among numbers, but can be labels among text.
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?")
+LEADING_ZERO = re.compile(r"0\d+")
 # A number with a unit, a currency or a bound: neither a label nor an id, and not ours to interpret.
 QUANTITY = re.compile(r"[-+(<>~$€£¥\s']*\d[\d.,'\s]*(\s[^\d\s]{1,5}|[%$€£)-])?|[-+]?\d+[.,]\d+\D{1,5}")
 _MINUS = "\N{MINUS SIGN}"
 
 
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number with either decimal mark."""
+    return bool(re.fullmatch(NUMBER, cell.replace(",", ".").replace(_MINUS, "-")))
+
+
+def is_word(cell: str) -> bool:
+    """Tell whether a cell is neither a number nor a missing value."""
+    return not is_number(cell) and not re.fullmatch(MISSING, cell)
+
+
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Tell which cells match a regular expression in full."""
-    return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+    return pc.match_substring_regex(cells.fill_null(""), f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
-def to_numbers(cells: pa.Array, mark: Mark = ".") -> np.ndarray:
-    """Convert text to floats, with NaN where a cell is not a number. TRUE and FALSE are 1 and 0."""
-    if mark == ".":
-        with suppress(pa.ArrowInvalid):
-            cells[:100].cast(pa.float64())  # A cast reads every cell before it fails, so try a few first.
-            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-    if len(cells) > 1000 and pc.count_distinct(cells[:1000]).as_py() < 100:  # Labels: convert each once.
-        coded = cells.dictionary_encode()
-        return to_numbers(coded.dictionary, mark)[coded.indices.to_numpy()]
-    cells = pc.replace_substring(pc.utf8_lower(cells), _MINUS, "-")
-    other = "," if mark == "." else "."
-    thousands = f"[{other}' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
-    grouped = matches(cells, rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{mark}]\d*)?")
-    if grouped.any():
-        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, thousands, ""), cells)
-    valid = matches(cells, NUMBER.replace(r"\.", f"[{mark}]"))
-    values = np.full(len(cells), np.nan)
-    values[valid] = pc.replace_substring(cells.filter(valid), mark, ".").cast(pa.float64())
-    for value, word in enumerate(("false", "true")):
-        values[pc.equal(cells, word).to_numpy(zero_copy_only=False)] = value
-    return values
+def to_numbers(cells: pa.Array, mark: Mark = ".", missing: Sequence[str] = ()) -> np.ndarray:
+    """Convert text to floats: NaN where a cell is missing, infinity where it is a word, and 1 for TRUE."""
+    if mark == ",":  # Codes for missing values must not have their points swapped.
+        cells = _swap_marks(pc.if_else(pc.is_in(cells, pa.array([".", *missing])), None, cells))
+    with suppress(pa.ArrowInvalid):
+        cells[:100].cast(pa.float64())  # A cast reads every cell before it fails, so try a few first.
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+    coded = cells.fill_null("").dictionary_encode()  # Each distinct cell is converted once.
+    cells = pc.replace_substring(pc.utf8_trim_whitespace(coded.dictionary), _MINUS, "-")
+    values = np.where(matches(cells, "|".join([MISSING, *map(re.escape, missing)])), np.nan, np.inf)
+    thousands = "[,' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
+    valid = matches(cells, rf"{NUMBER}|[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+(\.\d*)?")
+    values[valid] = pc.replace_substring_regex(cells.filter(valid), thousands, "").cast(pa.float64())
+    values[matches(cells, "(?i:false)")] = 0
+    values[matches(cells, "(?i:true)")] = 1
+    return values[coded.indices.to_numpy()]
+
+
+def _swap_marks(cells: pa.Array) -> pa.Array:
+    """Turn 1.234,5 into 1,234.5."""
+    validity, offsets, text = cells.buffers()
+    swapped = pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+    return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, swapped], offset=cells.offset)
 
 
 def decimal_mark(cells: pa.Array, separator: str, path: Path) -> Mark:

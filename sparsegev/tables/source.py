@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -14,7 +15,23 @@ Mark = Literal[".", ","]
 def _as_tuple(names: Any) -> tuple[str, ...]:
     if names is None:
         return ()
-    return (str(names),) if isinstance(names, str | int | float) else tuple(map(str, names))
+    several = [names] if isinstance(names, str | int | float) else names
+    return tuple(normalize("NFC", str(name)) for name in several)  # As the cells of a file are.
+
+
+def tenx_files(path: Path) -> list[Path]:
+    """Find the matrix, features and barcodes of a 10x data set, given its folder or its matrix. Else none."""
+    matrices = [*path.glob("*matrix.mtx"), *path.glob("*matrix.mtx.gz")] if path.is_dir() else [path]
+    if len({matrix.name.removesuffix(".gz") for matrix in matrices}) != 1:
+        return []
+    prefix, is_matrix, _ = matrices[0].name.partition("matrix.mtx")
+
+    def beside(*kinds: str) -> list[Path]:
+        paths = (matrices[0].parent / f"{prefix}{kind}.tsv{gz}" for kind in kinds for gz in ("", ".gz"))
+        return [path for path in paths if path.is_file()][:1]
+
+    found = [matrices[0], *beside("features", "genes"), *beside("barcodes")]
+    return found if is_matrix and len(found) == 3 else []
 
 
 @dataclass(frozen=True)
@@ -100,6 +117,11 @@ class Source:
     def _paths(self) -> dict[str, Any]:
         return {name: path for name in ("file", "labels", "names") if (path := getattr(self, name))}
 
+    def files(self) -> list[Path]:
+        """List every file that is read, those of a 10x matrix included."""
+        data, *others = self._paths().values()
+        return [*(tenx_files(data) or [data]), *others]
+
     def under(self, folder: Path) -> Self:
         """Return the same source with relative paths taken from `folder`, such as that of a YAML file."""
         return replace(self, **{name: folder / path.expanduser() for name, path in self._paths().items()})
@@ -135,6 +157,10 @@ class Dataset:
         The sorted levels of each predictor that is text. Its column of `X` holds positions in that list.
     twins : list of str
         Those of `names` that share their name in the file with another column, and so are known only by order.
+    appended : list of str
+        Those of `names` that came from the labels.
+    labelled : ndarray of bool of shape (n,), or None
+        If samples with no response were kept, the rows to which `y`, `batch` and `weights` belong.
     """
 
     X: Any
@@ -149,3 +175,10 @@ class Dataset:
     weights: np.ndarray | None = None
     levels: dict[str, list[str]] = field(default_factory=dict)
     twins: list[str] = field(default_factory=list)
+    appended: list[str] = field(default_factory=list)
+    labelled: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return these samples alone."""
+        parts = {name: getattr(self, name) for name in ("X", "y", "ids", "batch", "weights")}
+        return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})

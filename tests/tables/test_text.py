@@ -32,6 +32,12 @@ SAME = {
     "padding": CLEAN.replace(",", " , "),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": "y,a,b\n" + CLEAN[6:].replace("\n", ",\n"),
+    "comments": '# made on Monday, by hand, twice\n!Title\t"x"\n'
+    + CLEAN.replace("\nv", "\n# a, b, c, d\nv")
+    + "!end\n",
+    "a spare separator": CLEAN.replace("1200", "1200,,"),
+    "padded quotes": CLEAN.replace("a,", ' "a", '),
+    "no last line end": CLEAN.strip(),
     "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
 
@@ -140,9 +146,8 @@ def test_columns_are_matched_by_name_and_others_ignored(save):
         ("y,a\n", "no rows"),
         ("y\n1\n2\n", "no predictors"),
         ("y,a,b\n1,2,3\n\n2,,4\n3,4,inf\n", r"'a' in line 4 \(empty\); 'b' in line 5 \('inf'\)"),
-        ("y,a\n1,2\nNA,3\n2,4\n", "'y' is missing or not finite in line 3"),
-        ("y,a\nu,2\n,3\n", "'y' is missing in line 3"),
-        ('"y","a"\n"u",2\nNA,3\n', "'y' is missing in line 3"),
+        ("y,a\n1,2\ninf,3\n2,4\n", "'y' is not finite in line 3"),
+        ("y,a\n,2\n,3\n", "No sample .* has a response"),
         ("y,a\n1.5,2\n<0.1,3\n", "'<0.1' in place of a number in line 3"),
         ("y,a,sex\n1,2,F\n2,3,M\n", "no numbers in 'sex'.*--exclude"),
         ("y,dose,a\n1,5 mg,2\n2,7 mg,3\n", "no numbers in 'dose'"),
@@ -157,8 +162,9 @@ def test_columns_are_matched_by_name_and_others_ignored(save):
         ("gene,s1,s2\ny,u,v\na,1,2\n", "add --transpose"),
         ("id,y,a\nm,1,2\nn,2,3\nTotal,3,5\n", "line 4 is 'Total'"),
         ("y;a\n1;1,234\n2;5,678\n", "could be 1.234 or 1234.*--decimal"),
-        ("y,a\n\xe9,1\n".encode("latin-1"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not text"),
+        ('y,a\n1,"2\n3,4\n5,6\n', "line 2: a quote"),
+        ('y,a\nu,1\n"u,2\n"v,3\nv,4\n', "line 3: a quote"),
     ],
 )
 def test_messages_name_the_cause(save, text, message):

@@ -1,0 +1,88 @@
+"""Telling titles, comments and headers from rows of data."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from sparsegev.tables.numerals import FRACTION, NUMBER, is_number, is_word
+from sparsegev.tables.roles import ID_NAME, ROW_NAMES
+
+# Is the first row a header? It is given that row, the starts of the next few, and the number of rows in all.
+HeaderRule = Callable[[list[str], list[list[str]], int], bool]
+MIN_AXIS = 6  # Fewer numbers are too often in order by chance.
+
+
+def is_title(row: list[str], below: list[str], width: int, usual: int) -> bool:
+    """Tell a title or a comment from a header, given the usual number of cells and of filled cells."""
+    words = [cell for cell in row if cell] or [""]
+    if row[0].startswith(("#", "!")) and width > 1:
+        # Some programs start the header itself with #, as in "#OTU ID". The data then come next.
+        is_last = not below[0].startswith(("#", "!")) and len(words) >= usual - 1 and len(words) > 1
+        is_header = is_last and (any(map(is_number, below)) or not row[0].startswith("# "))
+        return row[0].startswith("!") or not is_header
+    if re.fullmatch(NUMBER, words[0]):
+        return False
+    if (
+        len(row) < width - 1
+        or (2 * len(words) < usual and len(words) <= 3)
+        or row[0].startswith(("sep=", "# "))
+    ):
+        return True
+    return len(words) == 1 < usual and bool(row[0]) and (len(row) == width or " " in row[0])
+
+
+def names_variables(first: list[str], below: list[list[str]]) -> bool:
+    """Tell a header from a row of data. Wavelengths, Entrez ids and pandas' 0, 1, 2 are names too."""
+    corner, second = first[0], below[0] if below else []
+    if any(map(is_word, first[1:])) or ROW_NAMES.fullmatch(corner) or ID_NAME.fullmatch(corner):
+        return True
+    if not is_number(corner) and (len(first) == 1 or not second or is_number(second[0])):
+        return True
+    values = _values(first)
+    steps = np.diff(values)
+    if len(steps) and values[0] == 0 and (steps == 1).all():
+        return True
+    if len(steps) >= 7 and steps[0] and np.allclose(steps, steps[0], rtol=0.1, atol=0):
+        return True
+    if _has_odd_label(first, below) or _is_axis(first, below):
+        return True
+    is_whole = len(set(values)) == len(values) > 1 and not any(map(FRACTION.fullmatch, first))
+    return is_whole and 2 * sum(bool(FRACTION.fullmatch(cell)) for cell in second) > len(second)
+
+
+def continues_header(row: list[str], below: list[list[str]], has_axes: bool) -> bool:
+    """Tell a further row of a header from the first row of data: units or, if `has_axes`, a second axis."""
+    numeric = [row[j] for j in range(len(row)) if below and all(is_number(other[j]) for other in below)]
+    if sum(map(is_word, numeric)) > 1 and not any(map(is_number, numeric)):
+        return True
+    return has_axes and _is_axis(row, below)
+
+
+def is_monotone(values: np.ndarray) -> bool:
+    """Tell whether there are enough numbers, all rising or all falling, to be an axis such as wavelengths."""
+    return len(values) >= MIN_AXIS and abs(np.sign(np.diff(values)).sum()) == len(values) - 1
+
+
+def _is_axis(row: list[str], below: list[list[str]]) -> bool:
+    """Tell whether a row's numbers are in order, and the row stands out from those below."""
+    values, others = _values(row), [_values(other) for other in below]
+    if len(below) < 3 or not is_monotone(values):
+        return False
+    if _has_odd_label(row, below) and not is_monotone(others[-1]):
+        return True
+    # The nearest rows may be further axes, so the last two stand for the data.
+    data = np.abs(np.concatenate(others[-2:]))
+    return len(data) > 0 and np.abs(values).min() > 10 * data.max() > 0
+
+
+def _has_odd_label(row: list[str], below: list[list[str]]) -> bool:
+    """Tell whether a row starts with a plain word, such as Spectrum, above numbered ids such as S01."""
+    is_numbered = [bool(re.search(r"\d", each[0])) for each in [row, *below[-2:]]]
+    return is_numbered == [False, True, True]
+
+
+def _values(row: list[str]) -> np.ndarray:
+    return np.array(
+        [cell.replace(",", ".") for cell in row[:200] if re.fullmatch(NUMBER, cell.replace(",", "."))], float
+    )

@@ -1,0 +1,129 @@
+"""Files with variables in rows: which column names the variables, and which columns are samples."""
+
+import re
+
+import numpy as np
+
+from sparsegev.errors import InputError, listing
+from sparsegev.tables import roles
+from sparsegev.tables.headers import is_monotone
+from sparsegev.tables.numerals import is_number, is_word
+from sparsegev.tables.source import Source
+from sparsegev.tables.table import HEAD, Table, completed
+
+_VARIABLE = re.compile("gene|entrez|probe|feature|variable|wave|name", re.IGNORECASE)
+# What standard tables say about each variable. These are matched in lower case, without punctuation.
+_VARIABLE_ID = re.compile(
+    r"(entrez|ensembl|ncbi|refseq|uniprot|hgnc|hugo|gene|transcript|protein|probe(set)?|feature|peak|otu|tax(on|onomy)?)"
+    r"(gene)?(ids?|symbols?|names?)?|symbol|snp|rsid|rowid"
+)
+_VARIABLE_FACT = re.compile(
+    r"chr(om(osome)?)?(name)?|seqnames?|strand|(chrom|tx|gene)?(start|end|stop)(pos(ition)?|bp)?|pos(ition)?|bp|cm"
+    r"|mapinfo|(gene|exon|transcript|eff(ective)?)?(length|width)|gc(content|percent)?|(gene)?(bio)?type|counted|alt|ref"
+    r"|(row)?(mz|rt|retentiontime)(med|min|max)?|mass|wave(length|number)s?(nm|cm1)?|ppm|basemean"
+)
+_DATE = re.compile(
+    r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?-(Feb|Mar|Apr|Sep|Oct|Nov|Dec)(-\d+)?|(Mar|Sep|Dec)-\d\d"
+)
+_ENDS = 20  # Annotation is looked for in this many columns at each end.
+
+
+def transposed(table: Table, source: Source) -> Table:
+    """Turn the columns that are samples into rows."""
+    excluded = {j for j, name in enumerate(table.header) if name in source.exclude}
+    key = _name_column(table, source, excluded)
+    others = [j for j in range(len(table.header)) if j != key]
+    ends = others[:_ENDS] + others[_ENDS:][-_ENDS:]
+    ids = [j for j in ends if _VARIABLE_ID.fullmatch(_plain(table.header[j]))]
+    annotation = {*ids, *(j for j in ends if _VARIABLE_FACT.fullmatch(_plain(table.header[j])))} - excluded
+    samples = [j for j in others if j not in annotation and j not in excluded]
+    while len(samples) > 2 and _is_unlike_samples(table, samples[0], samples[-2:]):
+        annotation.add(samples.pop(0))
+    if not samples:
+        raise InputError(f"{table.path} has no columns of samples.")
+    _refuse_text(table, sorted(set(ends).intersection(samples)))
+    if annotation:
+        table.notes.append(
+            f"Set aside as annotation, not samples: {listing(repr(table.names[j]) for j in sorted(annotation))}."
+        )
+
+    names = table.row_names() if key is None else table.text(key)
+    if names is not None:
+        if names[-1] not in source.exclude:
+            roles.refuse_totals(table, names[-1])
+        names = _usable(table, completed(names, table.text(ids[0])) if ids else names)
+    return table.flipped(names, samples)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _name_column(table: Table, source: Source, excluded: set[int]) -> int | None:
+    """Find the column that names the variables, or None if the index does or nothing does."""
+    if source.id_column is not None:
+        return table.find(source.id_column, "--id-column")
+    first = next((j for j in range(len(table.header)) if j not in excluded), 0)
+    if table.index is not None and not roles.counts_rows(table.index):
+        return None
+    if any(map(is_word, table.text(first, HEAD))):
+        return first
+    # Further right, a name such as sample_id would be a sample's. Row numbers may come before the names.
+    if found := roles.id_columns(table, {*excluded, *range(first + 2, len(table.header))}):
+        return found[0]
+    if not table.has_header:
+        return None
+    # Numbers are names, such as Entrez ids or wavelengths, under a fitting header.
+    name = table.header[first]
+    if _VARIABLE.search(name) or _VARIABLE_FACT.fullmatch(_plain(name)) or not name:
+        return first
+    if not roles.could_be_ids(table.text(first)):
+        return None
+    raise InputError(
+        f"{table.path}: {name!r} could be a sample or the names of the variables. If it holds names, give it as "
+        "--id-column. If not, add a first column of names."
+    )
+
+
+def _is_unlike_samples(table: Table, j: int, samples: list[int]) -> bool:
+    """Tell annotation by its numbers: an axis, or large whole numbers beside samples that have fractions."""
+    values = table.take(np.arange(len(table.rows))[HEAD]).numbers([j, *samples])
+    if not table.has_header or not isinstance(values, np.ndarray):
+        return False
+    values = values[np.isfinite(values).all(axis=1)]
+    if len(values) < 8:  # Fewer look like this by chance.
+        return False
+    is_whole = (values == values.round()).all(axis=0)
+    is_code = (
+        is_whole[0]
+        and not is_whole[1:].any()
+        and np.median(values[:, 0]) > 10 * np.median(abs(values[:, 1:]))
+    )
+    return is_code or (
+        is_monotone(values[:, 0]) and abs(np.sign(np.diff(values[:, -1])).mean()) < 0.5 and len(values) > 20
+    )
+
+
+def _refuse_text(table: Table, columns: list[int]) -> None:
+    """Name the columns of text, such as descriptions, that would otherwise become samples."""
+    text = [j for j in columns if any(head := table.text(j, HEAD)) and not any(map(is_number, head))]
+    if text and not np.isfinite(table.numbers(text)).any():
+        raise InputError(
+            f"{table.path}: with --transpose every column is a sample, but there are no numbers in "
+            f"{listing(repr(table.names[j]) for j in text)}. "
+            "Leave them out with --exclude, give the names of the variables as --id-column, or drop --transpose."
+        )
+
+
+def _usable(table: Table, names: list[str]) -> list[str]:
+    """Give blank names a stand-in, and point out those that a spreadsheet has spoilt."""
+    if dates := list(filter(_DATE.fullmatch, names)):
+        table.notes.append(
+            f"Some names are dates: {listing(dates)}. Excel does that to symbols such as MARCH1 and SEPT2, "
+            "so restore them from the original file."
+        )
+    if blank := [i for i, name in enumerate(names) if not name]:
+        table.notes.append(
+            f"The variables in {table.where(blank)} have blank names, and are called 'unnamed'."
+        )
+    return [name or "unnamed" for name in names]
