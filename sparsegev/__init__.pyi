@@ -19,6 +19,7 @@ from .errors import SolverError as SolverError
 from .errors import SparsegevError as SparsegevError
 from .errors import UnsupportedError as UnsupportedError
 from .estimators.cca import SparseCCA as SparseCCA
+from .estimators.general import SparseGEV as SparseGEV
 from .estimators.lda import SparseLDA as SparseLDA
 from .estimators.pca import SparsePCA as SparsePCA
 from .estimators.save import SparseSAVE as SparseSAVE

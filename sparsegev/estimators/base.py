@@ -8,89 +8,175 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from sparsegev.core.data import Data, as_matrix
+from sparsegev.core.data import Data, per_sample
+from sparsegev.core.inputs import column_names, is_anndata, is_table, to_pandas
 from sparsegev.core.settings import Settings
 from sparsegev.errors import NoSignalWarning
-from sparsegev.linalg.arrays import Array, Matrix, is_sparse
-from sparsegev.linalg.standardized import require_finite
+from sparsegev.linalg.arrays import Array, Indices, Matrix, is_sparse
+from sparsegev.linalg.moments import require_finite
+from sparsegev.methods import method_class
+from sparsegev.methods.two_tables import own_schema
 from sparsegev.model.fitting import fit_model
+from sparsegev.preparation import describe, encode_like, whole_columns, with_response
 
 SETTINGS = {field.name for field in fields(Settings)}
 
 
 @dataclass(eq=False, repr=False)
 class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """An estimator whose parameters are fields of `Settings`."""
+    """An estimator whose parameters are fields of `Settings`, which holds their defaults and checks them.
 
-    method: ClassVar[str]
+    scikit-learn reads parameters from the signature of `__init__`, so each class names those that apply to it.
+    """
 
-    n_components: int | str = "auto"
-    sparsity: int | str = "auto"
+    method: ClassVar[Any]
+
+    n_components: int | str = Settings.n_components
+    sparsity: int | str = Settings.sparsity
     _: KW_ONLY
-    solver: Any = "splicing"
-    solver_options: dict[str, Any] | None = None
-    tuning: str = "auto"
-    cv: int = 5
-    screen: int | None = None
-    groups: Any = None
-    always_include: Any = None
-    random_state: int | None = 0
+    solver: Any = Settings.solver
+    solver_options: dict[str, Any] | None = Settings.solver_options
+    tuning: str = Settings.tuning
+    cv: Any = Settings.cv
+    screen: int | None = Settings.screen
+    groups: Any = Settings.groups
+    always_include: Any = Settings.always_include
+    preprocess: str | None = Settings.transform  # a parameter called `transform` would hide the method
+    random_state: Any = Settings.random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Choose the variables and directions.
+    def settings(self) -> Settings:
+        """The parameters, as the `Settings` of a fit. A `RandomState` is drawn from."""
+        given = {name: value for name, value in vars(self).items() if name in SETTINGS}
+        given |= {"method": self.method, "transform": self.preprocess}
+        if isinstance(self.random_state, np.random.RandomState):
+            given["random_state"] = self.random_state.randint(2**31)
+        return Settings(**given)
 
-        Parameters
-        ----------
-        X : array, memory map, sparse matrix or data frame of shape (n, p)
-        y : array of shape (n,)
-        """
-        return self._fit(Data.of(self._read(X, reset=True), y, names=self._names()))
+    def fit(self, X: Any, y: Any = None, **refused: Any) -> Self:
+        """Choose the variables and directions. `SparseSIR.fit` describes X and y; `sample_weight` is refused."""
+        self._fit(X, y, **refused)
+        return self
 
     def transform(self, X: Any) -> Array:
         """The coordinates of the centred samples along the directions, of shape (n, d)."""
-        check_is_fitted(self)
-        return self.fit_.transform(self._read(X, reset=False))
+        X = self._new_samples(X)
+        return self.fit_.method.transform(self.fit_, X)
 
     def get_support(self, indices: bool = False) -> Array:
-        """A mask of the chosen columns, or their sorted indices."""
+        """A mask of the chosen columns of X, or their sorted indices."""
         check_is_fitted(self)
-        return self.fit_.support if indices else np.isin(np.arange(self.fit_.p), self.fit_.support)
+        chosen = self._chosen_columns()
+        mask = np.isin(np.arange(self.n_features_in_), chosen)
+        return np.flatnonzero(mask) if indices else mask
 
-    def _fit(self, data: Data) -> Self:
-        parameters = {name: value for name, value in vars(self).items() if name in SETTINGS}
-        if isinstance(seed := parameters.get("random_state"), np.random.RandomState):
-            parameters["random_state"] = seed.randint(2**31)
-        self.fit_ = fit = fit_model(data, Settings(method=self.method, **parameters))
-        self.components_ = fit.components
+    def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> Data:
+        """Fit, set the attributes that all estimators have, and return the samples as they were read."""
+        settings, X = self.settings(), self._checked(X, reset=True)
+        method, notes = method_class(settings.method), []
+        if method.needs_response:
+            y, sample_weight = per_sample(X, y, "y"), per_sample(X, sample_weight, "sample_weight")
+            (X, y, sample_weight), notes = with_response(X, y, sample_weight)
+        elif method.n_tables == 1:
+            y = None
+        data = method.data_of(X, y, weights=sample_weight)
+        self.fit_ = fit = fit_model(data, whole_columns(settings, data))
+
+        self._tables = method.tables(data)
+        self.components_ = method.table_loadings(fit.components)[:, : self._tables[0].stop]
         self.n_components_ = self._n_features_out = fit.solution.d
         self.eigenvalues_, self.objective_ = fit.solution.eigenvalues, fit.solution.objective
         self.shrinkage_, self.signal_ = fit.tuning.shrinkage, fit.signal
+        self._record_polish()
+        notes += fit.response.notes() if fit.response else []
+        for note in notes:
+            warnings.warn(note, UserWarning, stacklevel=3)
+        self.notes_ = notes + (describe(data, fit.preparation) if fit.preparation or is_table(X) else [])
         if fit.signal is False:
             message = "No signal was found: the chosen variables are no better than chance would give."
             warnings.warn(message, NoSignalWarning, stacklevel=3)
-        return self
+        return data
 
-    def _names(self) -> list[str] | None:
-        return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+    def _record_polish(self) -> None:
+        fit = self.fit_
+        polish = getattr(fit, "polish", None)
+        self.polished_, self.standard_errors_ = polish is not None, None
+        if polish is not None and polish.standard_errors is not None:
+            self.standard_errors_ = np.zeros_like(self.components_)
+            self.standard_errors_[:, fit.support] = polish.standard_errors.T / fit.scale
 
-    def _read(self, X: Any, reset: bool) -> Matrix:
-        """X as a matrix, with scikit-learn's checks of its shape and names, and no pass over it in `fit`."""
-        is_table = is_sparse(X) or hasattr(X, "select_dtypes")
-        if not is_table and not (isinstance(X, np.ndarray) and X.ndim == 2 and X.size):
-            values = check_array(X, ensure_all_finite=False, estimator=self)
-            X = X if hasattr(X, "columns") else values
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        X = as_matrix(X)
-        if not reset:
-            with np.errstate(invalid="ignore", over="ignore"):
-                require_finite(X, np.flatnonzero(~np.isfinite(X.sum(axis=0))), self._names())
+    def _chosen_columns(self) -> Indices:
+        """The support, with a text column's indicators counted as that column."""
+        fit = self.fit_
+        return fit.support if fit.schema is None else np.unique(fit.schema.owners(fit.p)[fit.support])
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """X, after scikit-learn's checks of its shape and names, which do not read its values."""
+        X, shape = to_pandas(X), getattr(X, "shape", ())
+        if not (is_sparse(X) or is_table(X)) and (len(shape) != 2 or 0 in shape):
+            X = check_array(X, ensure_all_finite=False, estimator=self)
+        # An AnnData object keeps its columns' names where scikit-learn does not look.
+        validate_data(self, X.var[[]].T if is_anndata(X) else X, reset=reset, skip_check_array=True)
         return X
+
+    def _new_samples(self, X: Any) -> Matrix:
+        """X as the matrix that the fit reads. Only a data frame may have empty cells."""
+        check_is_fitted(self)
+        X = self._checked(X, reset=False)
+        return self._encoded(X, self._tables[0], column_names(X))
+
+    def _encoded(self, X: Any, table: range, names: list[str] | None) -> Matrix:
+        """New samples of the table that has these columns of the fit."""
+        fit = self.fit_
+        matrix = encode_like(X, own_schema(fit.schema, table))
+        if not (isinstance(matrix, np.ndarray) or is_sparse(matrix)):
+            return matrix  # a Dask array, of which only the chosen columns are read
+        with np.errstate(invalid="ignore", over="ignore"):
+            suspects = np.flatnonzero(~np.isfinite(matrix.sum(axis=0)))
+        if not len(suspects):
+            return matrix
+        if not is_table(X) or is_sparse(matrix):
+            require_finite(matrix, suspects, names)
+            return matrix
+        empty = np.isnan(matrix)
+        require_finite(np.where(empty, 0, matrix), suspects, names if len(table) == X.shape[1] else None)
+        if fit.preparation is not None:
+            return matrix
+        # The training samples had no empty cell, so no imputation was learnt. It would be by these means.
+        own, means = np.isin(fit.support, table), np.full(len(table), np.nan)
+        means[fit.support[own] - table.start] = fit.mean[own]
+        return np.where(empty, means, matrix)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        method = self.fit_.method if hasattr(self, "fit_") else method_class(self.method)
         tags.input_tags.sparse = True
-        tags.target_tags.required = self.method != "pca"
+        tags.target_tags.required = method.needs_response or method.n_tables == 2
+        tags.target_tags.multi_output = method.n_tables == 2
         return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AdjustedEstimator(SparseEstimator):
+    """An estimator that takes sample weights and covariates."""
+
+    shrinkage: float | str = Settings.shrinkage
+    adjust_for: Any = Settings.adjust_for
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+        """Choose the variables and directions.
+
+        Parameters
+        ----------
+        X : array, memory map, sparse matrix, AnnData object, or pandas, Polars or Arrow table, of shape (n, p)
+            A table may have empty cells, which are imputed, and text columns. An array must be finite.
+        y : array, series or table
+            Labels or numbers, of shape (n,); several responses, of shape (n, q); or censored times, with the
+            fields `event` and `time`. If X and y both have a pandas index, their rows are paired by it.
+        sample_weight : array of shape (n,), optional
+            How much each sample counts. A whole number gives the directions that repeating the row would.
+        """
+        self._fit(X, y, sample_weight)
+        return self

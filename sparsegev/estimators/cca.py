@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from sparsegev.core.data import Data
+from sparsegev.core.inputs import column_names
+from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError
 from sparsegev.estimators.base import SparseEstimator
-from sparsegev.linalg.arrays import Array, take_columns
-from sparsegev.linalg.standardized import require_finite
-from sparsegev.methods.cca import canonical_correlations, table_scores, two_tables
+from sparsegev.linalg.arrays import Array
+from sparsegev.methods.cca import CCA
+from sparsegev.methods.two_tables import second_table, side_by_side
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -25,12 +26,12 @@ class SparseCCA(SparseEstimator):
     sparsity : int or "auto"
         The number of variables (or of groups) from both tables together. Each table gives at least d variables.
     tuning : {"auto", "criterion", "cv"} or a plugin's name
-        How s is chosen. "auto" is "cv" when samples are scarce, or else "criterion".
+        How s is chosen. "auto" is "cv" when samples are few for the number of variables, or else "criterion".
     screen : int, optional
         Keep only this many variables, half from each table, by their largest correlation with the other.
     groups, always_include
         As in `SparseSIR`, over the columns of X followed by those of Y.
-    solver, solver_options, shrinkage, cv, random_state
+    solver, solver_options, shrinkage, cv, preprocess, random_state
         As in `SparseSIR`.
 
     Attributes
@@ -43,7 +44,7 @@ class SparseCCA(SparseEstimator):
         The canonical correlations on the training samples, which flatter. See `correlations`.
     components_ : ndarray of shape (d, p)
         The transpose of `x_weights_`.
-    n_components_, eigenvalues_, objective_, shrinkage_, signal_, fit_
+    n_components_, eigenvalues_, objective_, shrinkage_, signal_, notes_, fit_
         As in `SparseSIR`. `fit_` counts the columns of X followed by those of Y.
 
     Examples
@@ -59,56 +60,56 @@ class SparseCCA(SparseEstimator):
 
     method = "cca"
 
-    shrinkage: float | str = "auto"
+    shrinkage: float | str = Settings.shrinkage
 
-    def fit(self, X: Any, Y: Any = None) -> Self:
-        """Choose the variables and directions from two tables, of shapes (n, p) and (n, q) or (n,)."""
-        if Y is None:
-            raise InputError("CCA requires y to be passed, but the target y is None: give the second table.")
-        data = two_tables(self._read(X, reset=True), Y, x_names=self._names())
-        self._fit(data)
-        p, support = self.n_features_in_, self.fit_.support
-        self._y_names = list(data.names or ())[p:] if hasattr(Y, "columns") else None
-        self.x_weights_, self.y_weights_ = np.split(np.sqrt(2) * self.fit_.components.T, [p])
-        self.x_support_, self.y_support_ = support[support < p], support[support >= p] - p
-        self.components_, self.correlations_ = self.x_weights_.T, self.eigenvalues_
+    def fit(self, X: Any, y: Any = None, *, Y: Any = None, **refused: Any) -> Self:
+        """Choose the variables and directions from X and the second table y, of shapes (n, p) and (n, q) or (n,).
+
+        Every method also takes the second table as `Y`.
+        """
+        y = _either(y, Y)
+        self._fit(X, y, **refused)
+        y, split = second_table(X, y), self._tables[1].start
+        self._y_names, self._y_width = column_names(y), np.shape(y)[1]
+        self.x_weights_, self.y_weights_ = np.split(CCA.table_loadings(self.fit_.components.T), [split])
+        chosen = self._chosen_columns()
+        self.x_support_, self.y_support_ = chosen[chosen < split], chosen[chosen >= split] - split
+        self.correlations_ = self.eigenvalues_
         return self
 
-    def transform(self, X: Any, Y: Any = None) -> Any:
-        """The scores of X, of shape (n, d); or, given Y too, the pair of both tables' scores."""
-        check_is_fitted(self)
-        if Y is not None:
-            return table_scores(self.fit_, self._both(X, Y))
-        centred = (
-            take_columns(self._read(X, reset=False), self.x_support_) - self.fit_.mean[: len(self.x_support_)]
-        )
-        return centred @ self.x_weights_[self.x_support_]
+    def transform(self, X: Any, y: Any = None, *, Y: Any = None) -> Any:
+        """The scores of X, of shape (n, d); or, given the second table too, the pair of both tables' scores."""
+        if (y := _either(y, Y)) is None:
+            return super().transform(X)
+        both = self._both(X, y)
+        return tuple(CCA.table_scores(self.fit_, both))
 
-    def correlations(self, X: Any, Y: Any) -> Array:
+    def correlations(self, X: Any, y: Any = None, *, Y: Any = None) -> Array:
         """The correlation of the two tables' scores along each direction. Give held-out samples."""
-        check_is_fitted(self)
-        return canonical_correlations(self.fit_, self._both(X, Y))
+        if (y := _either(y, Y)) is None:
+            raise InputError("Correlations need the second table: give it as y.")
+        both = self._both(X, y)
+        return CCA.correlations(self.fit_, both)
 
     def score(self, X: Any, y: Any) -> float:
-        """The mean of `correlations`, with the second table as y."""
+        """The mean of `correlations`."""
         return float(self.correlations(X, y).mean())
 
-    def get_support(self, indices: bool = False) -> Array:
-        """A mask of the chosen columns of X, or their sorted indices. Those of Y are `y_support_`."""
-        chosen = super().get_support()[: self.n_features_in_]
-        return np.flatnonzero(chosen) if indices else chosen
+    def _both(self, X: Any, y: Any) -> Data:
+        """New samples of both tables, with the second checked as scikit-learn checks X."""
+        first, y = self._new_samples(X), second_table(X, y)
+        names, width = column_names(y), np.shape(y)[1]
+        if width != self._y_width:
+            raise InputError(f"The second table has {width} columns, and had {self._y_width} in fit.")
+        if self._y_names and names and names != self._y_names:
+            raise InputError(
+                "The second table's columns must have the same names, in the same order, as in fit."
+            )
+        names = names or [f"y{j}" for j in range(width)]
+        return side_by_side(Data.of(first), Data.of(self._encoded(y, self._tables[1], names)))
 
-    def _both(self, X: Any, Y: Any) -> Data:
-        """New samples of both tables, with Y checked as scikit-learn checks X."""
-        data, p = two_tables(self._read(X, reset=False), Y), self.n_features_in_
-        if data.p != self.fit_.p:
-            raise InputError(f"Y has {data.p - p} columns, and had {self.fit_.p - p} in fit.")
-        if self._y_names and hasattr(Y, "columns") and list(data.names or ())[p:] != self._y_names:
-            raise InputError("The columns of Y must have the same names, in the same order, as in fit.")
-        require_finite(data.X, np.arange(p, data.p), data.names)
-        return data
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
+def _either(y: Any, Y: Any) -> Any:
+    if y is not None and Y is not None:
+        raise InputError("Give the second table once, as y or as Y.")
+    return Y if y is None else y

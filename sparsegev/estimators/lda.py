@@ -4,25 +4,32 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from sparsegev.core.data import Data
-from sparsegev.estimators.base import SparseEstimator
+from sparsegev.core.data import per_sample
+from sparsegev.core.settings import Settings
+from sparsegev.estimators.base import AdjustedEstimator
 from sparsegev.linalg.arrays import Array
-from sparsegev.model.predictors import Classifier
+from sparsegev.model.predictors import Classifier, fit_predictor, predictor_inputs
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SparseLDA(ClassifierMixin, SparseEstimator):
+class SparseLDA(ClassifierMixin, AdjustedEstimator):
     """Find the few variables that separate classes, and classify by them.
 
     Parameters
     ----------
     n_components : int or "auto"
         The number of directions, d: at most one less than the number of classes.
-    sparsity, solver, solver_options, shrinkage, tuning, cv, screen, groups, always_include, random_state
+    priors : "equal", array or mapping, optional
+        The probability of each class among the samples to be classified, in the order of `classes_` or by label.
+        The default is their shares in training. Priors change the predictions, and not the directions.
+    sparsity, solver, solver_options, shrinkage, tuning, cv, screen, groups, always_include, adjust_for
+        As in `SparseSIR`.
+    preprocess, random_state
         As in `SparseSIR`.
 
     Attributes
@@ -31,7 +38,7 @@ class SparseLDA(ClassifierMixin, SparseEstimator):
         The sorted labels, in the order of the columns of `predict_proba`.
     eigenvalues_ : ndarray of shape (d,)
         The share of each score's variance that lies between the classes.
-    components_, n_components_, objective_, shrinkage_, signal_, fit_
+    components_, n_components_, objective_, shrinkage_, signal_, notes_, fit_
         As in `SparseSIR`.
 
     Examples
@@ -46,25 +53,30 @@ class SparseLDA(ClassifierMixin, SparseEstimator):
 
     method = "lda"
 
-    shrinkage: float | str = "auto"
+    priors: Any = Settings.priors
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Choose the variables and directions, and fit the classifier to the scores."""
-        X, labels = self._read(X, reset=True), column_or_1d(y, warn=True)
-        data = Data.of(X, labels, names=self._names())
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+        """Choose the variables and directions, and fit the classifier. The parameters are `SparseSIR.fit`'s."""
+        labels = column_or_1d(per_sample(X, y, "y"), warn=True)
+        labels = labels[pd.notna(labels)]
         if labels.dtype.kind == "f":
             check_classification_targets(labels)
-        self._fit(data)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._classifier = Classifier.fit(self.fit_.transform(X), codes)
+        data = self._fit(X, y, sample_weight)
+        self._classifier = fit_predictor(self.fit_, data)
+        self.classes_ = np.unique(labels[labels != ""] if len(labels) > data.n else labels)
         return self
 
     def predict_proba(self, X: Any) -> Array:
         """The probability of each class, of shape (n, classes)."""
-        scores = np.asarray(self.transform(X))
-        return self._classifier.predict_proba(scores)
+        X = self._new_samples(X)
+        assert isinstance(self._classifier, Classifier)
+        return self._classifier.predict_proba(predictor_inputs(self.fit_, X))
 
     def predict(self, X: Any) -> Array:
         """The most probable class of each sample."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of samples that are put in their own class."""
+        return super().score(X, per_sample(X, y, "y"), per_sample(X, sample_weight, "sample_weight"))

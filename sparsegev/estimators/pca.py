@@ -22,7 +22,7 @@ class SparsePCA(SparseEstimator):
         The likelihood of a spiked covariance, penalised ("criterion", the default) or held out ("cv").
     screen : int, optional
         Keep only this many variables, by variance.
-    solver, solver_options, cv, groups, always_include, random_state
+    solver, solver_options, cv, groups, always_include, preprocess, random_state
         As in `SparseSIR`.
 
     Attributes
@@ -35,7 +35,7 @@ class SparsePCA(SparseEstimator):
         Their shares of the variance of all the columns.
     eigenvalues_ : ndarray of shape (d,)
         The same variances with divisor n.
-    n_components_, objective_, signal_, fit_
+    n_components_, objective_, signal_, notes_, fit_
         As in `SparseSIR`.
 
     Examples
@@ -50,9 +50,9 @@ class SparsePCA(SparseEstimator):
 
     method = "pca"
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, **refused: Any) -> Self:
         """Choose the variables and components. y is ignored."""
-        super().fit(X)
+        self._fit(X, None, **refused)
         self.explained_variance_ = np.array(self.fit_.summary["explained_variance"])
         self.explained_variance_ratio_ = np.array(self.fit_.summary["explained_variance_ratio"])
         return self

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sparsegev.core.settings import Settings
 from sparsegev.estimators.base import SparseEstimator
 
 
@@ -24,14 +25,14 @@ class SparseSAVE(SparseEstimator):
         Keep only this many variables, by how their means, variances and covariances change between slices.
         The default is half the samples of an average slice, from 10 to 200, and at least twice `sparsity`,
         less any that have outliers and no link with y. M is formed on those alone, afresh in each fold.
-    sparsity, solver, solver_options, response, cv, groups, always_include, random_state
+    sparsity, solver, solver_options, response, cv, groups, always_include, preprocess, random_state
         As in `SparseSIR`.
 
     Attributes
     ----------
     eigenvalues_ : ndarray of shape (d,)
         Those of the SAVE matrix. They may exceed 1.
-    components_, n_components_, objective_, shrinkage_, signal_, fit_
+    components_, n_components_, objective_, shrinkage_, signal_, notes_, fit_
         As in `SparseSIR`.
 
     Examples
@@ -45,6 +46,6 @@ class SparseSAVE(SparseEstimator):
 
     method = "save"
 
-    response: str = "auto"
-    n_slices: int | str = "auto"
-    shrinkage: float | str = "auto"
+    response: str = Settings.response
+    n_slices: int | str = Settings.n_slices
+    shrinkage: float | str = Settings.shrinkage

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from sparsegev.estimators.base import SparseEstimator
+from sparsegev.core.settings import Settings
+from sparsegev.estimators.base import AdjustedEstimator
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SparseSIR(SparseEstimator):
+class SparseSIR(AdjustedEstimator):
     """Find the few variables that a response depends on, and the directions through which they act.
 
     Parameters
@@ -26,30 +27,44 @@ class SparseSIR(SparseEstimator):
     n_slices : int or "auto"
         The number of slices or splines.
     shrinkage : float or "auto"
-        The search uses Sigma + shrinkage * diag(Sigma). "auto" tunes it when samples are scarce, or else is 0.
+        The search uses Sigma + shrinkage * diag(Sigma). "auto" tunes it wherever folds are used.
     tuning : {"auto", "criterion", "cv", "dcor"} or a plugin's name
-        How s is chosen. "auto" is "cv" when samples are scarce or the solver is penalised, or else "criterion".
-    cv : int
-        The number of folds.
+        How s is chosen: by a penalised likelihood, by held-out error, or by held-out distance correlation.
+        "auto" starts with the first, and turns to folds unless its answer is clear.
+    cv : int or splitter
+        The number of folds, or a scikit-learn splitter.
+    polish : bool or "auto"
+        Whether a smooth model of y refines the directions, the variables and d. "auto" does so for a continuous
+        response with ample samples, if the solver is the default, s is automatic and the result is clearly better.
     screen : int, optional
         Keep only this many variables, by distance correlation with y. It is redone inside each fold.
     groups : array of shape (p,), optional
         A label for each column. Whole groups enter or leave.
     always_include : list of int or str, optional
         Columns that are always chosen.
-    random_state : int or None
+    adjust_for : list of int or str, optional
+        Columns of X that are covariates. Their effect is taken out before the search, and they are never chosen.
+    preprocess : {"log", "logcpm", "clr", "rank"}, optional
+        A transform of X, learnt within each fold. It is the setting `transform` of `analyze` and of the commands.
+    random_state : int, RandomState or None
         Seeds the folds.
 
     Attributes
     ----------
     components_ : ndarray of shape (d, p)
         The directions, in the units of X. The training scores have identity covariance (divisor n).
+        Each level of a text column after its second adds a column at the end.
     n_components_ : int
     eigenvalues_ : ndarray of shape (d,)
         Squared canonical correlations between the scores and the functions of y.
     objective_ : float
         Their sum.
     shrinkage_ : float
+    polished_ : bool
+    standard_errors_ : ndarray of shape (d, p), or None
+        Those of `components_`. None unless the fit was polished and has the samples to support them.
+    notes_ : list of str
+        How a table was prepared, and which samples or classes were set aside.
     signal_ : bool
         False if the data show no more than chance would. `fit` then warns, and `transform` still works.
     fit_ : Fit
@@ -66,7 +81,7 @@ class SparseSIR(SparseEstimator):
 
     method = "sir"
 
-    response: str = "auto"
-    basis: str = "auto"
-    n_slices: int | str = "auto"
-    shrinkage: float | str = "auto"
+    response: str = Settings.response
+    basis: str = Settings.basis
+    n_slices: int | str = Settings.n_slices
+    polish: bool | str = Settings.polish

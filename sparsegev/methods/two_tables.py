@@ -60,3 +60,13 @@ def side_by_side(first: Data, second: Data) -> Data:
             if schema.gaps and table.schema is None:  # only a data frame's empty cells are imputed
                 require_finite(both, start + np.arange(table.p), names)
     return replace(first, X=both, names=names, split=first.p, schema=schema)
+
+
+def own_schema(schema: Schema | None, table: range) -> Schema | None:
+    """The text columns of one table, numbered within it."""
+    if schema is None:
+        return None
+    own = (factor for factor in schema.factors if factor.columns[0] in table)
+    return Schema(
+        factors=tuple(replace(each, columns=tuple(j - table.start for j in each.columns)) for each in own)
+    )
