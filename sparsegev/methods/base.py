@@ -65,7 +65,7 @@ class Method(ABC):
 
     title: ClassVar[str]
     needs_response: ClassVar[bool] = True
-    responses: ClassVar[tuple[ResponseKind, ...]] = get_args(ResponseKind)
+    responses: ClassVar[tuple[ResponseKind, ...]] = ("classes", "numbers")
     n_tables: ClassVar[int] = 1
     supports_weights: ClassVar[bool] = False
     supports_covariates: ClassVar[bool] = False

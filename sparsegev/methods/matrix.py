@@ -37,7 +37,6 @@ class MatrixMethod(Method):
     uses the likelihood of scores that are normal within each slice of y, which needs no folds.
     """
 
-    responses = ("classes", "numbers")
     m_depends_on_shrinkage = True
     nested = False
 

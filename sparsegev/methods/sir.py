@@ -14,4 +14,5 @@ class SIR(BasisMethod):
     Annals of Statistics 30, 475-497.
     """
 
+    responses = ("classes", "numbers", "several", "censored")
     polished_by_default = True

@@ -1,9 +1,10 @@
-"""The checks. Each raises if the solver is at fault, and may return a note on how it adapted."""
+"""The checks of a solver. Each raises if the solver is at fault, and may return a note on how it adapted."""
 
 from copy import deepcopy
 from dataclasses import fields, replace
 from inspect import get_annotations
 from itertools import combinations, islice
+from numbers import Integral
 
 import numpy as np
 
@@ -97,7 +98,8 @@ def path(subject: Subject) -> None:
             require(len(points) == len(grid), f"Its path has {len(points)} points for a grid of {len(grid)}.")
             for value, point in zip(grid, points, strict=True):
                 require_sound(problem, point)
-                if not subject.penalized and point.d:
+                # A value that is not a number, such as a pair of parameters, promises no size.
+                if not subject.penalized and point.d and isinstance(value, Integral):
                     require_within(replace(problem, s=min(value, problem.p)), point)
 
 

@@ -19,7 +19,7 @@ TOLERANCE = 1e-6
 
 
 class Failure(AssertionError):
-    """A solver broke the contract."""
+    """A solver or a method broke the contract."""
 
 
 def require(condition: object, message: str) -> None:
