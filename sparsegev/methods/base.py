@@ -104,26 +104,29 @@ class Method(ABC):
             raise UnsupportedError(f"{cls.title} does not support sample weights. SIR and LDA do.")
         if settings.adjust_for is not None and np.size(settings.adjust_for) and not cls.supports_covariates:
             raise UnsupportedError(f"{cls.title} cannot adjust for covariates (adjust_for). SIR and LDA can.")
-        if settings.priors is not None and not (
-            cls.needs_response and cls.response_class(data, settings) is Classes
-        ):
+        kind = response_class(data.y, cls._reading(data, settings)) if cls.needs_response else None
+        if kind and kind.kind not in cls.responses:
+            raise UnsupportedError(f"{cls.title} does not support {kind.noun}. SIR does.")
+        if settings.priors is not None and kind is not Classes:
             raise UnsupportedError("priors are the probabilities of classes, and this fit has no classes.")
-        if cls.needs_response and (data.y is None or len(cls.responses) < len(get_args(ResponseKind))):
-            kind = cls.response_class(data, settings)
-            if kind.kind not in cls.responses:
-                raise UnsupportedError(f"{cls.title} does not support {kind.noun}. SIR does.")
 
     @classmethod
     def response_class(cls, data: Data, settings: Settings) -> type[Response]:
-        """The kind of response that the method reads y as. One that takes only classes reads numbers as labels."""
-        if data.y is not None and data.y.ndim == 1 and not data.y.dtype.names:
-            if "numbers" not in cls.responses:
-                settings = replace(settings, response="categorical")
-            elif (
-                "classes" not in cls.responses and settings.response == "auto" and data.y.dtype.kind in "fiu"
-            ):
-                settings = replace(settings, response="continuous")
-        return response_class(data.y, settings)
+        """The kind of response that the method reads y as."""
+        X = None if data.schema and data.schema.gaps else data.X
+        return response_class(data.y, cls._reading(data, settings), X)
+
+    @classmethod
+    def _reading(cls, data: Data, settings: Settings) -> Settings:
+        """The settings, with `response` decided if the method allows one reading of y only."""
+        y = data.y
+        if y is None or y.ndim > 1 or y.dtype.names:
+            return settings
+        if "numbers" not in cls.responses:
+            return replace(settings, response="categorical")
+        if "classes" not in cls.responses and settings.response == "auto" and y.dtype.kind in "fiub":
+            return replace(settings, response="continuous")
+        return settings
 
     @classmethod
     def data_of(cls, X: Any, y: Any = None, **labels: Any) -> Data:
