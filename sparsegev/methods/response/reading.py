@@ -17,6 +17,7 @@ from sparsegev.methods.response.several import Several
 FEW_LEVELS = 5  # so few whole numbers lose next to nothing by being read as classes
 WELL_FILLED = 5  # samples at every level; a score thins out towards its ends
 CANDIDATES = 64  # the columns that best follow each reading, of which the ranks are then examined
+FALSE_LINK = 0.005  # the chance that noise alone overrules the look of y
 ORDER_SHARE = (
     0.75  # a bent trend keeps this share of the evidence for classes; classes in a random order seldom do
 )
@@ -67,10 +68,10 @@ def _follows_order(X: Matrix, codes: Indices, counts: Array) -> bool | None:
     Z, covariances = standardize(X, np.hstack([trend, contrasts]))
 
     def evidence(functions: Array, F: Array) -> float:
-        """By how much the best column's chi-square passes the 5% point of the best of p noise columns."""
+        """By how much the best column's chi-square passes what the best of p noise columns might reach."""
         best, r = np.argsort(-np.sum(F * F, axis=1))[:CANDIDATES], F.shape[1]
         explained = np.sum(tempered_correlations(normal_scores(Z.take(best)), functions) ** 2, axis=1)
-        return -(n - 2 - r / 2) * np.log(max(1 - explained.max(initial=0), 1e-10)) - chdtri(r, 0.05 / p)
+        return -(n - 2 - r / 2) * np.log(max(1 - explained.max(initial=0), 1e-10)) - chdtri(r, FALSE_LINK / p)
 
     for_order, for_classes = evidence(trend, covariances[:, :1]), evidence(contrasts, covariances[:, 1:])
     return None if max(for_order, for_classes) <= 0 else bool(for_order > ORDER_SHARE * for_classes)
