@@ -97,8 +97,7 @@ class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return data
 
     def _record_polish(self) -> None:
-        fit = self.fit_
-        polish = getattr(fit, "polish", None)
+        fit, polish = self.fit_, self.fit_.polish
         self.polished_, self.standard_errors_ = polish is not None, None
         if polish is not None and polish.standard_errors is not None:
             self.standard_errors_ = np.zeros_like(self.components_)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from sparsegev.linalg.arrays import Array, Indices, Matrix
 from sparsegev.methods.columns import Columns
 from sparsegev.methods.response import Classes, Response, ResponseKind, response_class
 from sparsegev.preparation import learn, table_data
+
+TALL = 4  # samples a variable, from which chance correlations are small whatever p is
+SAMPLES_PER_LOG_P = 40  # the best of p noise variables has an R^2 near 2 log(p) / n, which is then 5%
 
 
 class Method(ABC):
@@ -52,6 +55,9 @@ class Method(ABC):
         A path for the largest d also shows which smaller d is best.
     raw, data : Data
         The training samples as given, and as prepared: transformed, and with no empty cells.
+    parent : Method or None
+        In a fold, the method on all the samples. Choices that depend on n are taken from it, so that the fold
+        fits the same model.
     preparation : Preparation or None
     settings : Settings
         With anything that must not vary between folds pinned.
@@ -85,8 +91,12 @@ class Method(ABC):
     def __init_subclass__(cls) -> None:
         cls.title = vars(cls).get("title", cls.__name__)
 
-    def __init__(self, data: Data, settings: Settings, *, strict: bool = True) -> None:
-        self.check(data, settings)
+    def __init__(
+        self, data: Data, settings: Settings, *, strict: bool = True, parent: Self | None = None
+    ) -> None:
+        if parent is None:
+            self.check(data, settings)
+        self.parent = parent
         self.raw, self.settings, self.preparation = data, settings, learn(data, settings)
         self.data = data if self.preparation is None else self.preparation(data)
         self._last_prepared = self.raw, self.data
@@ -205,9 +215,9 @@ class Method(ABC):
         """The largest s that a user may ask for, or any number from `enough` up if it is that large."""
         return self.columns.Z.rank(enough)
 
-    def on_rows(self, rows: Indices) -> "Method":
+    def on_rows(self, rows: Indices) -> Self:
         """The same method, built afresh from these samples alone."""
-        return type(self)(self.raw.take(rows), self.settings, strict=False)
+        return type(self)(self.raw.take(rows), self.settings, strict=False, parent=self)
 
     def prepared(self, data: Data) -> Data:
         """Other samples, prepared by what was learnt from the training ones."""
@@ -222,11 +232,11 @@ class Method(ABC):
         return self.columns.Z.on(self.prepared(data).X).residuals(solution.support) @ solution.loadings
 
     @property
-    def scarce(self) -> bool:
+    def has_few_samples(self) -> bool:
         """Whether samples are too few, for this many variables, to trust large-sample theory."""
-        return self.has_fewer_samples_than(40)
+        if self.parent is not None:
+            return self.parent.has_few_samples
+        n, p = self.data.effective_n, self.data.p
+        return bool(n < TALL * p and n < SAMPLES_PER_LOG_P * np.log(p))
 
-    def has_fewer_samples_than(self, multiple: float) -> bool:
-        """Whether n is below this multiple of log p, in a table that is not tall."""
-        n, p = self.data.n, self.data.p
-        return bool(n < 4 * p and n < multiple * np.log(p))
+    scarce = has_few_samples  # until the tuner has moved

@@ -59,11 +59,13 @@ class BasisMethod(Method):
 
     def _fit_response(self) -> tuple[Response, Array]:
         y, weights = self.data.y, self.data.weights
-        kind = self.response_class(self.data, self.settings)
         assert y is not None
-        if kind is Numbers and (functions := self.basis(as_numbers(y))) is not None:
+        kind = self.response_class(self.data, self.settings)
+        if kind is Numbers and (functions := self.basis(as_numbers(y).copy())) is not None:
             return Numbers.of_functions(as_numbers(y), functions, weights, whiten=self.orthonormalize)
-        return kind.fit(y, self.settings, weights, scarce=self.scarce)
+        if self.parent is not None:
+            return self.parent.response.refit(y, weights)
+        return kind.fit(y, self.settings, weights, self.data.effective_n)
 
     def _relevance(self, Z: Standardized) -> Array:
         assert self.data.y is not None
@@ -73,10 +75,10 @@ class BasisMethod(Method):
         return marginal_distance_correlations(Z, y, categorical=self.response.categorical)
 
     def default_tuning(self) -> str:
-        return "cv" if self.scarce else "criterion"
+        return "cv" if self.settings.sparsity != "auto" and self.has_few_samples else "criterion"
 
     def shrinkages(self) -> tuple[float, ...]:
-        return (0.01, 0.1, 0.5, 2.0) if self.has_fewer_samples_than(100) else (0.0,)
+        return (1e-4, 0.01, 0.1, 0.5, 2.0) if self.has_few_samples else (0.0,)
 
     def validator(self, held_out: Data) -> Callable[[Solution], Array]:
         assert held_out.y is not None

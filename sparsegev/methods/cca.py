@@ -82,7 +82,7 @@ class CCA(Method):
 
     @classmethod
     def table_scores(cls, fit: Any, data: Data) -> list[Array]:
-        centred = prepared_columns(getattr(fit, "preparation", None), data.X, fit.support) - fit.mean
+        centred = fit.values(data.X, fit.support) - fit.mean
         return cls._by_table(centred, fit.loadings, int(np.searchsorted(fit.support, data.split or 0)))
 
     @classmethod
@@ -153,10 +153,10 @@ class CCA(Method):
         return sum(self._ranks(enough))
 
     def default_tuning(self) -> str:
-        return "cv" if self.scarce else "criterion"
+        return "cv" if self.has_few_samples else "criterion"
 
     def shrinkages(self) -> tuple[float, ...]:
-        return (0.0, 0.1, 0.5, 2.0) if self.scarce else (0.0,)
+        return (0.0, 0.1, 0.5, 2.0) if self.has_few_samples else (0.0,)
 
     def _balanced(self, solution: Solution) -> Solution:
         """Plain CCA between the two tables' scores, which a search with shrinkage leaves unequal in variance."""
@@ -215,7 +215,7 @@ class CCA(Method):
                 return True
             if 4 * s < n and -(n - (s + 3) / 2) * np.log(max(1 - r2[0, -1], 1e-10)) > cost:
                 return True
-        return self.scarce and self.settings.screen is None and self._beats_shuffles()
+        return self.has_few_samples and self.settings.screen is None and self._beats_shuffles()
 
     def _beats_shuffles(self) -> bool:
         """A permutation test of the sum of all squared correlations, which finds links spread over many pairs."""

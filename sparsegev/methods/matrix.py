@@ -25,6 +25,10 @@ from sparsegev.methods.screening import MomentScreen, slice_moments
 
 MAX_AUTOMATIC_D = 4
 SCREEN = (10, 200)  # the range of the number of variables that screening keeps by default
+SLICES, SLICE_SAMPLES = (
+    (3, 5),
+    20,
+)  # the range of the number of slices, and the samples that a covariance needs
 NOISE_DRAWS = 8
 MIN_VARIANCE = 0.1  # of a score in a slice: the directions are too rough to be held to less
 
@@ -41,6 +45,8 @@ class MatrixMethod(Method):
     nested = False
 
     response: Response
+    _shrinkage: float  # inside M
+    _kept: int  # by screening, before the mere outliers go
 
     @abstractmethod
     def matrix(self, Z: Array, y: Array) -> Array:
@@ -59,31 +65,41 @@ class MatrixMethod(Method):
         return closeness.argmax(axis=1)
 
     def whitener(self, Z: Array) -> Array:
-        """T such that TT' is the inverse of Z's covariance, which is shrunk if Z has many columns for its rows."""
-        (n, k), tau = Z.shape, self.settings.shrinkage
-        if tau == "auto":
-            tau = 1.0 if 2 * k > n else 0.0
-        return whitener(Z.T @ Z / n + tau * np.eye(k))
+        """T such that TT' is the inverse of Z's covariance, shrunk if the screened variables are many for the samples."""
+        return whitener(Z.T @ Z / len(Z) + self._shrinkage * np.eye(Z.shape[1]))
 
     def pose(self, strict: bool) -> None:
-        n, settings, y = self.data.n, self.settings, self.data.y
+        n, y, parent = self.data.n, self.data.y, self.parent
         assert y is not None
-        if settings.basis == "splines":
-            raise InputError(f"{self.title} compares slices, so basis cannot be 'splines'.")
-        size = int(np.clip(n // 20, 3, 5)) if settings.n_slices == "auto" else settings.n_slices
-        kind = self.response_class(self.data, settings)
-        self.response, self._Phi = kind.fit(y, replace(settings, basis="slices", n_slices=size))
-        self.settings = self.response.pin(settings)
+        self.response, self._Phi = self._slice(y) if parent is None else parent.response.refit(y)
+        self.settings = settings = self.response.pin(self.settings)
         self._vertices, self._slices = np.unique(self._Phi.round(9), axis=0, return_inverse=True)
         chance = chance_r2(self.data.effective_n, 2 * self.data.p, self._Phi.shape[1])
         self._screen = MomentScreen(self._Phi, self._slices, chance)
 
         self.columns = columns = self._screened(strict)
         S, self._Z = Covariance(columns.Z).dense(), columns.Z.dense()
+        if settings.shrinkage != "auto":
+            self._shrinkage = settings.shrinkage
+        else:
+            self._shrinkage = parent._shrinkage if parent else float(2 * len(S) > n)
         M = self._checked_matrix(self._Z, y)
         d = min(MAX_AUTOMATIC_D if settings.n_components == "auto" else settings.n_components, self.max_d)
         self.max_automatic_s = n // 4
         self.problem = Problem(Explicit(M), Explicit(S), d, None, columns.groups, columns.forced)
+
+    def _slice(self, y: Array) -> tuple[Response, Array]:
+        settings = self.settings
+        if settings.basis == "splines":
+            raise InputError(f"{self.title} compares slices, so basis cannot be 'splines'.")
+        size = (
+            int(np.clip(len(y) // SLICE_SAMPLES, *SLICES))
+            if settings.n_slices == "auto"
+            else settings.n_slices
+        )
+        return self.response_class(self.data, settings).fit(
+            y, replace(settings, basis="slices", n_slices=size)
+        )
 
     def _checked_matrix(self, Z: Array, y: Array) -> Array:
         M, k = np.asarray(self.matrix(Z.copy(), self.response.as_vector(y).copy()), dtype=float), Z.shape[1]
@@ -110,7 +126,9 @@ class MatrixMethod(Method):
         asked = max(1 if size == "auto" else size for size in (settings.sparsity, settings.n_components))
         asked *= 1 if groups is None else int(np.bincount(groups).max())
         asked += len(as_indices("always_include", settings.always_include, data.p, data.names))
-        columns = best(max(int(np.clip(data.n // (2 * len(self._vertices)), *SCREEN)), 2 * asked))
+        half_slice = int(np.clip(data.n // (2 * len(self._vertices)), *SCREEN))
+        self._kept = self.parent._kept if self.parent else max(half_slice, 2 * asked)
+        columns = best(self._kept)
         outlying = self._screen.marginal(columns.Z)[1]
         return best(max(int(np.sum(~outlying)), asked)) if outlying.any() else columns
 

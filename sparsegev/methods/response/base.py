@@ -43,9 +43,16 @@ class Response(ABC):
     @classmethod
     @abstractmethod
     def fit(
-        cls, y: Array, settings: Settings, weights: Array | None = None, *, scarce: bool = False
+        cls, y: Array, settings: Settings, weights: Array | None = None, n: float | None = None
     ) -> tuple[Self, Array]:
-        """The functions, and their n x r values at the training responses."""
+        """The functions, and their n x r values at the training responses.
+
+        `n` is the effective number of samples, by which the number of functions is chosen. The default is len(y).
+        """
+
+    @abstractmethod
+    def refit(self, y: Array, weights: Array | None = None) -> tuple[Self, Array]:
+        """Like `fit` on a fold's responses, with the choices that were made on all the samples."""
 
     @abstractmethod
     def __call__(self, y: Array) -> Array:

@@ -43,8 +43,19 @@ class Censored(Response):
 
     @classmethod
     def fit(
-        cls, y: Array, settings: Settings, weights: Array | None = None, *, scarce: bool = False
+        cls, y: Array, settings: Settings, weights: Array | None = None, n: float | None = None
     ) -> tuple[Self, Array]:
+        r = 1 if settings.n_components == "auto" else settings.n_components
+        if settings.n_slices != "auto":
+            r = settings.n_slices - 1
+        require_few(r, "functions of time")
+        return cls._of(y, weights, r)
+
+    def refit(self, y: Array, weights: Array | None = None) -> tuple[Self, Array]:
+        return self._of(y, weights, self.size - 1)
+
+    @classmethod
+    def _of(cls, y: Array, weights: Array | None, r: int) -> tuple[Self, Array]:
         weights = np.ones(len(y)) if weights is None else weights
         levels, codes = np.unique(y["time"], return_inverse=True)
         deaths = np.bincount(codes, weights * y["event"])
@@ -55,10 +66,6 @@ class Censored(Response):
             raise InputError(f"There is nothing to explain in y: {cause}.")
         times, deaths, at_risk = levels[seen], deaths[seen], at_risk[seen]
 
-        r = 1 if settings.n_components == "auto" else settings.n_components
-        if settings.n_slices != "auto":
-            r = settings.n_slices - 1
-        require_few(r, "functions of time")
         ranks = (deaths.cumsum() - deaths / 2) / deaths.sum()
         jumps = np.polynomial.legendre.legvander(2 * ranks - 1, r - 1)
         hazards = np.cumsum(jumps * (deaths / at_risk)[:, None], axis=0)
@@ -76,8 +83,10 @@ class Censored(Response):
         return f"censored times, with {self.events} events in {self.n} samples"
 
     def varies(self, y: Array) -> bool:
-        event, time = y["event"].astype(bool), y["time"]
-        return bool(event.any() and (~event | (time > time[event].min()))[time >= time[event].min()].any())
+        """Whether some sample outlasts an event, or is censored at the time of one."""
+        event, time = y["event"], y["time"]
+        first = time[event].min(initial=np.inf)
+        return bool(((time > first) | ((time == first) & ~event)).any())
 
     def strata(self, y: Array, folds: int, order: Indices, guide: Array) -> Array:
         return y["event"]

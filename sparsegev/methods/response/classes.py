@@ -44,9 +44,9 @@ class Classes(Response):
 
     @classmethod
     def fit(
-        cls, y: Array, settings: Settings, weights: Array | None = None, *, scarce: bool = False
+        cls, y: Array, settings: Settings, weights: Array | None = None, n: float | None = None
     ) -> tuple[Self, Array]:
-        levels, codes, counts, totals = tabulate(y, weights)
+        levels, _, counts, totals = tabulate(y, weights)
         size = len(levels)
         if size == len(y) > 2:
             raise InputError(
@@ -58,13 +58,24 @@ class Classes(Response):
         d = 1 if settings.n_components == "auto" else settings.n_components
         if np.count_nonzero(totals[~tiny]) <= d:  # the other classes cannot give d directions
             tiny[:] = False
-        shares = totals[~tiny] / totals[~tiny].sum()
-        contrasts = orthonormal(np.eye(len(shares)), shares) * np.sqrt(totals.sum() / totals[~tiny].sum())
-        table = np.zeros((size, contrasts.shape[1]))
+        return cls._of(y, weights, levels[tiny], _priors(settings.priors, levels))
+
+    def refit(self, y: Array, weights: Array | None = None) -> tuple[Self, Array]:
+        return self._of(y, weights, self.levels[self.tiny], None)
+
+    @classmethod
+    def _of(
+        cls, y: Array, weights: Array | None, set_aside: Array, priors: Array | None
+    ) -> tuple[Self, Array]:
+        levels, codes, counts, totals = tabulate(y, weights)
+        tiny = np.isin(levels, set_aside) if len(set_aside) else np.zeros(len(levels), dtype=bool)
+        if np.count_nonzero(totals[~tiny]) < 2:
+            tiny[:] = False
+        kept = totals[~tiny]
+        contrasts = orthonormal(np.eye(len(kept)), kept / kept.sum()) * np.sqrt(totals.sum() / kept.sum())
+        table = np.zeros((len(levels), contrasts.shape[1]))
         table[~tiny] = contrasts
-        return cls("classes", size, levels, counts, table, tiny, _priors(settings.priors, levels)), table[
-            codes
-        ]
+        return cls("classes", len(levels), levels, counts, table, tiny, priors), table[codes]
 
     def __call__(self, y: Array) -> Array:
         """The functions at any labels. A class that training lacked gets the mean, zero."""

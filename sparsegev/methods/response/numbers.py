@@ -10,7 +10,11 @@ from sparsegev.errors import InputError, PluginError
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.methods.response.base import Response, orthonormal, principal_axes, require_few, tabulate
 
-MAX_KURTOSIS = 5.0
+SAMPLES_PER_FUNCTION = 30
+MAX_SPLINES = 7  # more follow a smooth link no better
+SLICES = 5  # the number in the papers on sparse SIR
+CUBIC = 4  # the number of polynomials up to degree 3, beyond which the functions are splines
+MAX_KURTOSIS = 5.0  # a normal response has 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +37,19 @@ class Numbers(Response):
 
     @classmethod
     def fit(
-        cls, y: Array, settings: Settings, weights: Array | None = None, *, scarce: bool = False
+        cls, y: Array, settings: Settings, weights: Array | None = None, n: float | None = None
     ) -> tuple[Self, Array]:
         y = as_numbers(y)
-        levels, codes, counts, totals = tabulate(y, weights)
-        basis, size = _continuous_basis(y, settings, scarce)
+        return cls.of_basis(y, weights, *_choose_basis(y, weights, settings, len(y) if n is None else n))
+
+    def refit(self, y: Array, weights: Array | None = None) -> tuple[Self, Array]:
+        return self.of_basis(as_numbers(y), weights, self.basis, self.size)
+
+    @classmethod
+    def of_basis(cls, y: Array, weights: Array | None, basis: str, size: int) -> tuple[Self, Array]:
+        """Like `fit`, with this many "slices", "splines" or "polynomials", the constant included."""
         require_few(size, basis)
+        levels, codes, counts, totals = tabulate(y, weights)
         if basis == "splines":
             functions = _splines(_mid_ranks(totals), size)
         elif basis == "polynomials":
@@ -48,13 +59,6 @@ class Numbers(Response):
             functions = np.eye(cells[-1] + 1)[cells]
         table = orthonormal(functions, totals / totals.sum())
         return cls(basis, size, levels, counts, table), table[codes]
-
-    @classmethod
-    def linear(cls, y: Array, weights: Array | None = None) -> tuple[Self, Array]:
-        """Like `fit`, with one function: y itself, standardised."""
-        levels, codes, counts, totals = tabulate(y, weights)
-        table = orthonormal(levels[:, None], totals / totals.sum())
-        return cls("polynomials", 2, levels, counts, table), table[codes]
 
     @classmethod
     def of_functions(
@@ -101,19 +105,20 @@ class Numbers(Response):
         return as_numbers(y)
 
 
-def _continuous_basis(y: Array, settings: Settings, scarce: bool) -> tuple[str, int]:
+def _choose_basis(y: Array, weights: Array | None, settings: Settings, n: float) -> tuple[str, int]:
     """The kind and the number of functions. A small sample gets few, as each one costs it accuracy."""
     least = 2 if settings.n_components == "auto" else settings.n_components + 1
     if settings.n_slices != "auto":
         return "splines" if settings.basis == "splines" else "slices", settings.n_slices
     if settings.basis == "slices":
-        return "slices", max(5, least)
-    size = max(min(len(y) // 40 + 1, 7) if scarce else min(len(y) // 15 + 1, 7), least)
-    if settings.basis == "auto" and scarce:
+        return "slices", max(SLICES, least)
+    size = max(min(1 + int(n + 1e-6) // SAMPLES_PER_FUNCTION, MAX_SPLINES), least)
+    if settings.basis == "auto" and size <= CUBIC:
         # So few functions of the rank cannot rebuild y's own scale. It is kept, unless its tails are heavy.
-        squares = ((y - y.mean()) / y.std()) ** 2
-        if squares @ squares / len(y) < MAX_KURTOSIS:
-            return "polynomials", max(min(size, 4), least)
+        centred = y - np.average(y, weights=weights)
+        squares = (centred / (np.abs(centred).max() or 1)) ** 2
+        if np.average(squares**2, weights=weights) < MAX_KURTOSIS * np.average(squares, weights=weights) ** 2:
+            return "polynomials", size
     return "splines", size
 
 
@@ -145,7 +150,7 @@ def _slices(levels: Array, counts: Array, size: int) -> Indices:
 
 def _splines(u: Array, size: int) -> Array:
     """`size` cubic B-splines on equal knots over (0, 1), or all the polynomials of a lower degree."""
-    if size <= 4:
+    if size <= CUBIC:
         return np.vander(2 * u - 1, size)
     distance = np.abs((u * (size - 3) + 1) - np.arange(size)[:, None])
     outer, inner = np.maximum(2 - distance, 0), np.maximum(1 - distance, 0)

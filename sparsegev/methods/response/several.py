@@ -33,21 +33,29 @@ class Several(Response):
 
     @classmethod
     def fit(
-        cls, y: Array, settings: Settings, weights: Array | None = None, *, scarce: bool = False
+        cls, y: Array, settings: Settings, weights: Array | None = None, n: float | None = None
     ) -> tuple[Self, Array]:
         y = as_numbers(y)
         require_few(y.shape[1], "responses")
         if not np.ptp(y, axis=0).all():
             raise InputError(f"Response {np.ptp(y, axis=0).argmin()} of y (counted from 0) is constant.")
         if settings.basis == "auto" and settings.n_slices == "auto":
-            fits = [Numbers.linear(column, weights) for column in y.T]
+            fits = [Numbers.of_basis(column, weights, "polynomials", 2) for column in y.T]
         else:
-            fits = [Numbers.fit(column, replace(settings, n_components=1), weights) for column in y.T]
-        parts, functions = [part for part, _ in fits], np.hstack([values for _, values in fits])
-        shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
-        variances, axes = principal_axes(functions, shares)
+            fits = [Numbers.fit(column, replace(settings, n_components=1), weights, n) for column in y.T]
         d = 1 if settings.n_components == "auto" else settings.n_components
-        mixing = (axes / np.sqrt(variances))[:, : max(len(y) // SAMPLES_PER_FUNCTION, d)]
+        return cls._of(fits, weights, max(int(len(y) if n is None else n) // SAMPLES_PER_FUNCTION, d))
+
+    def refit(self, y: Array, weights: Array | None = None) -> tuple[Self, Array]:
+        fits = [part.refit(column, weights) for part, column in zip(self.parts, y.T, strict=True)]
+        return self._of(fits, weights, self.size - 1)
+
+    @classmethod
+    def _of(cls, fits: list[tuple[Numbers, Array]], weights: Array | None, most: int) -> tuple[Self, Array]:
+        parts, functions = [part for part, _ in fits], np.hstack([values for _, values in fits])
+        shares = np.ones(len(functions)) if weights is None else weights
+        variances, axes = principal_axes(functions, shares / shares.sum())
+        mixing = (axes / np.sqrt(variances))[:, :most]
         return cls(parts[0].basis, mixing.shape[1] + 1, parts, mixing), functions @ mixing
 
     def __call__(self, y: Array) -> Array:
