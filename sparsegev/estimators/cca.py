@@ -70,7 +70,7 @@ class SparseCCA(SparseEstimator):
         y = _either(y, Y)
         self._fit(X, y, **refused)
         y, split = second_table(X, y), self._tables[1].start
-        self._y_names, self._y_width = column_names(y), np.shape(y)[1]
+        self._y_names, self._y_width = column_names(y), y.shape[1]
         self.x_weights_, self.y_weights_ = np.split(CCA.table_loadings(self.fit_.components.T), [split])
         chosen = self._chosen_columns()
         self.x_support_, self.y_support_ = chosen[chosen < split], chosen[chosen >= split] - split
@@ -98,7 +98,7 @@ class SparseCCA(SparseEstimator):
     def _both(self, X: Any, y: Any) -> Data:
         """New samples of both tables, with the second checked as scikit-learn checks X."""
         first, y = self._new_samples(X), second_table(X, y)
-        names, width = column_names(y), np.shape(y)[1]
+        names, width = column_names(y), y.shape[1]
         if width != self._y_width:
             raise InputError(f"The second table has {width} columns, and had {self._y_width} in fit.")
         if self._y_names and names and names != self._y_names:

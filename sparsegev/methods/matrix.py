@@ -65,7 +65,7 @@ class MatrixMethod(Method):
         return closeness.argmax(axis=1)
 
     def whitener(self, Z: Array) -> Array:
-        """T such that TT' is the inverse of Z's covariance, shrunk if the screened variables are many for the samples."""
+        """T such that TT' is the inverse of Z's covariance, shrunk if the variables are many for the samples."""
         return whitener(Z.T @ Z / len(Z) + self._shrinkage * np.eye(Z.shape[1]))
 
     def pose(self, strict: bool) -> None:

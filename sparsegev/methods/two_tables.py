@@ -35,7 +35,8 @@ def two_tables(
 def second_table(X: Any, Y: Any) -> Any:
     """Y with its rows in the order of X's, and with one column if it is a vector."""
     Y = per_sample(to_pandas(X), to_pandas(Y), "the second table")
-    if len(Y.shape if hasattr(Y, "shape") else np.shape(Y)) != 1:
+    Y = Y if hasattr(Y, "shape") else np.asarray(Y)
+    if len(Y.shape) != 1:
         return Y
     return Y.to_frame() if getattr(Y, "name", None) is not None else np.asarray(Y)[:, None]
 
