@@ -5,24 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from sparsegev.analysis.performance import Performance, measure_repeats, numbered, summarise
 from sparsegev.analysis.refits import MAX_REFITS, Refits, failures_among
 from sparsegev.analysis.stability import Stability
-from sparsegev.analysis.targets import Target
+from sparsegev.analysis.targets import Predicted, Target
 from sparsegev.core.checks import whole_number
+from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Indices
-
-DRAWS = 400  # of the bootstrap
+from sparsegev.model.predictors import learn_predictor
+from sparsegev.preparation import learn, prepared_columns
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
-    """How well the procedure does on samples that it never saw.
+class Assessment(Performance):
+    """How well the whole procedure does on samples that it never saw.
 
     Attributes
     ----------
     summary : data frame
-        A row for each measure: its `mean` and `sd` over the repeats, a 95% interval from `low` to `high` that
-        reflects which samples (or batches) happened to be drawn, and its value by `chance`.
+        As in `Performance`. With covariates, `mean` is for the covariates and the signature together. It also has
+        `covariates_alone`, and the `change` from that, with a 95% interval from `change_low` to `change_high`.
     repeats : data frame
         The measures of each repeat, from the pooled answers of its folds.
     predictions : data frame
@@ -32,7 +34,6 @@ class Assessment:
         What the folds chose. A fold whose fit failed answers as if it had found nothing.
     """
 
-    summary: pd.DataFrame
     repeats: pd.DataFrame
     predictions: pd.DataFrame
     folds: int
@@ -47,29 +48,25 @@ def assess(refits: Refits, target: Target, folds: int, repeats: int) -> Assessme
     plans = [_covering(splits, n) for splits in refits.splits("assessment", min(folds, n), repeats)]
     places = [(r, f, test) for r, plan in enumerate(plans) for f, test in enumerate(plan)]
     results = refits.map(_hold_out, ((target, test) for _, _, test in places), len(places), "Assessment")
-    failures = failures_among([support for _, support in results], "training folds")
+    failures = failures_among([support for _, _, support in results], "training folds")
 
-    answers, fold = np.zeros((repeats, n, *results[0][0].shape[1:])), np.zeros((repeats, n), dtype=int)
-    for (r, f, test), (answer, _) in zip(places, results, strict=True):
-        answers[r, test], fold[r, test] = answer, f + 1
-    by_repeat = pd.DataFrame([target.measure(each, np.arange(n)) for each in answers], dtype=float)
-    by_repeat.index = pd.RangeIndex(1, repeats + 1, name="repeat")
-    low, high = _interval(refits, target, answers, by_repeat.mean())
-    summary = {
-        "mean": by_repeat.mean(),
-        "sd": by_repeat.std(),
-        "low": low,
-        "high": high,
-        "chance": target.chance(),
-    }
+    answers, baseline = np.zeros((2, repeats, n, *results[0][0].shape[1:]))
+    fold = np.zeros((repeats, n), dtype=int)
+    for (r, f, test), (answer, alone, _) in zip(places, results, strict=True):
+        answers[r, test], baseline[r, test], fold[r, test] = answer, alone, f + 1
     tables = [
         pd.DataFrame({"sample": np.arange(n), "repeat": r + 1, "fold": fold[r]} | target.columns(answers[r]))
         for r in range(repeats)
     ]
-    supports = [support for _, support in results if not isinstance(support, str)]
+    supports = [support for _, _, support in results if not isinstance(support, str)]
+    rng, compared = refits.generator("bootstrap"), _predicts_from_covariates(refits, target)
+    batch = numbered(refits.data.batches, n)
     return Assessment(
-        summary=pd.DataFrame(summary, index=pd.Index(by_repeat.columns, name="measure")),
-        repeats=by_repeat,
+        summary=summarise(target, answers, batch, rng, baseline if compared else None),
+        target=target,
+        answers=answers,
+        batch=batch,
+        repeats=measure_repeats(target, answers),
         predictions=pd.concat(tables, ignore_index=True),
         folds=max(map(len, plans)),
         stability=Stability(supports, refits.data.p, "training folds", failures),
@@ -83,29 +80,30 @@ def _covering(splits: list[tuple[Indices, Indices]], n: int) -> list[Indices]:
     return [*tests, rest] if len(rest) else tests
 
 
-def _hold_out(refits: Refits, target: Target, rows: Indices) -> tuple[Array, Indices | str]:
+def _predicts_from_covariates(refits: Refits, target: Target) -> bool:
+    return isinstance(target, Predicted) and len(refits.covariates) > 0
+
+
+def _hold_out(refits: Refits, target: Target, rows: Indices) -> tuple[Array, Array | float, Indices | str]:
+    """The answers for these rows, those of the covariates alone, and the variables chosen or else why none were."""
     data = refits.data
     train, test = data.take(np.setdiff1d(np.arange(data.n), rows)), data.take(rows)
     fit = refits.fit(train, **target.settings())
     if isinstance(fit, str):
-        return target.answer(None, train, test), fit
-    return target.answer(fit, train, test), fit.support
+        alone = _without_variables(refits, target, train, test)
+        return alone, alone, fit
+    if _predicts_from_covariates(refits, target):
+        return target.answer(fit, train, test), _without_variables(refits, target, train, test), fit.support
+    return target.answer(fit, train, test), np.nan, fit.support
 
 
-def _interval(refits: Refits, target: Target, answers: Array, mean: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Bootstrap the samples, or whole batches. Repeats share their samples, so their own spread is too small."""
-    data, rng = refits.data, refits.generator("bootstrap")
-    batch = np.arange(data.n) if data.batches is None else np.unique(data.batches, return_inverse=True)[1]
-    size, draws = batch.max() + 1, []
-    for draw in range(DRAWS):
-        rows = np.repeat(np.arange(data.n), np.bincount(rng.integers(size, size=size), minlength=size)[batch])
-        draws.append(target.measure(answers[draw % len(answers), rows], rows))
-    table = pd.DataFrame(draws, dtype=float)
-    low, high = table.quantile(0.025), table.quantile(0.975)
-    # The bootstrap collapses when no sample is misclassified, so a proportion gets at least Wilson's interval.
-    for name, n in target.trials(batch).items():
-        share, z2 = mean[name], 1.96**2 / n
-        centre, reach = share + z2 / 2, np.sqrt(z2 * share * (1 - share) + z2**2 / 4)
-        low[name] = np.clip((centre - reach) / (1 + z2), 0, low[name])
-        high[name] = np.clip((centre + reach) / (1 + z2), high[name], 1)
-    return low, high
+def _without_variables(refits: Refits, target: Target, train: Data, test: Data) -> Array:
+    """The answers from the covariates alone, or from nothing."""
+    settings, covariates, y = refits.settings, refits.covariates, np.asarray(train.y)
+    if not (isinstance(target, Predicted) and len(covariates) and (y != y[0]).any()):
+        return target.guess(train, test)
+    preparation = learn(train, settings)
+    known, new = (prepared_columns(preparation, part.X, covariates) for part in (train, test))
+    categorical = settings.response == "categorical"
+    predictor = learn_predictor(known, y, categorical, weights=train.weights, n_covariates=len(covariates))
+    return target.predict(predictor, new)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,11 +9,12 @@ import numpy as np
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
 from sparsegev.core.progress import track
-from sparsegev.core.registry import registry
+from sparsegev.core.registry import Snapshot, registry
 from sparsegev.core.settings import Settings
-from sparsegev.core.solving import make_solver
 from sparsegev.errors import InputError, SolverError
+from sparsegev.linalg.arrays import Indices
 from sparsegev.methods import pose
+from sparsegev.methods.base import Method
 from sparsegev.model.fitting import Fit, fit_model
 from sparsegev.tuning.folds import Split, design_folds
 
@@ -25,24 +25,31 @@ STREAMS = ("assessment", "bootstrap", "stability", "permutations")
 
 @dataclass(frozen=True, eq=False)
 class Refits:
-    """The data and settings of a fit, and the means to repeat it."""
+    """The data and settings of a fit, and the means to repeat it.
+
+    Attributes
+    ----------
+    data : Data
+        With each set of copied samples in one batch.
+    covariates : ndarray
+        The columns that the fit adjusts for.
+    plugins : Snapshot or None
+        What other processes need in order to find the same plugins. None if there is one job.
+    """
 
     data: Data
     settings: Settings
+    covariates: Indices
     jobs: int
     progress: bool
-    plugin_folder: Path | None
+    plugins: Snapshot | None
 
     @classmethod
     def of(cls, data: Data, fit: Fit, jobs: int, progress: bool) -> "Refits":
         if jobs != -1:
             whole_number("jobs", jobs, 1, 1024, "or -1 for every core")
-        settings = fit.settings
-        if ":" not in str(settings.solver):
-            # Workers get the solver itself, which may be registered in this process only.
-            solver = make_solver(settings.solver, settings.solver_options)
-            settings = replace(settings, solver=solver, solver_options=None)
-        return cls(data, settings, jobs, progress, registry().folder)
+        plugins = None if jobs == 1 else registry().snapshot()
+        return cls(data, fit.settings, fit.covariates, jobs, progress, plugins)
 
     def generator(self, stream: str) -> np.random.Generator:
         """Random numbers for one of `STREAMS`, which the others do not disturb."""
@@ -54,10 +61,12 @@ class Refits:
         design, rng = pose(self.data, self.settings), self.generator(stream)
         return [design_folds(design, folds, rng) for _ in range(repeats)]
 
+    def pose(self, data: Data) -> Method:
+        """The problem on other samples."""
+        return pose(data, self.settings, strict=False)
+
     def fit(self, data: Data, **changes: Any) -> Fit | str:
         """The whole fit, screening and tuning included, on other samples; or else why it failed."""
-        if self.plugin_folder:
-            registry().look_in(self.plugin_folder)
         try:
             return fit_model(data, replace(self.settings, **changes), strict=False)
         except (InputError, SolverError) as error:
@@ -78,9 +87,15 @@ class Refits:
 
             with parallel_config("loky", inner_max_num_threads=1):
                 results = Parallel(self.jobs, return_as="generator")(
-                    delayed(work)(self, *task) for task in tasks
+                    delayed(_in_worker)(work, self, task) for task in tasks
                 )
                 return list(track(results, total, description, show=self.progress))
+
+
+def _in_worker(work: Callable[..., T], refits: Refits, task: tuple[Any, ...]) -> T:
+    assert refits.plugins is not None
+    refits.plugins.install()
+    return work(refits, *task)
 
 
 def failures_among(results: list[Any], what: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A fit together with its samples, and whatever has been measured about it."""
 
 from collections import Counter
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -13,14 +13,16 @@ from sparsegev.analysis.permutation import Evidence, permutation_test
 from sparsegev.analysis.refits import Refits
 from sparsegev.analysis.stability import Stability, measure_stability
 from sparsegev.analysis.targets import target_of
-from sparsegev.analysis.variables import variable_table
+from sparsegev.analysis.variables import table_numbers, variable_table
 from sparsegev.core.data import Data
 from sparsegev.core.settings import Settings
-from sparsegev.errors import InputError, unknown
-from sparsegev.linalg.arrays import Array
-from sparsegev.methods.cca import two_tables
+from sparsegev.errors import InputError, listing, unknown
+from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.methods import method_class
+from sparsegev.methods.copied_rows import group_copies
 from sparsegev.model import Model
 from sparsegev.model.fitting import Fit, fit_model
+from sparsegev.preparation import whole_columns, with_response
 
 
 @dataclass(eq=False)
@@ -54,24 +56,59 @@ class Analysis:
     def assess(self, folds: int = 5, repeats: int = 5, *, jobs: int = 1, progress: bool = True) -> Assessment:
         """Estimate the performance on new samples by repeated nested cross-validation.
 
-        Screening, tuning and the classifier or link are all fitted inside each training fold. The result does
+        Preparation, screening, tuning and the predictor are all fitted inside each training fold. The result does
         not depend on `jobs`, the number of processes.
         """
-        refits = Refits.of(self.data, self.fit, jobs, progress)
+        refits = self._refits(jobs, progress)
         self.assessment = assess(refits, target_of(self.data, self.fit), folds, repeats)
         return self.assessment
 
     def measure_stability(self, subsamples: int = 100, *, jobs: int = 1, progress: bool = True) -> Stability:
         """Count how often each variable is chosen when the whole fit is repeated on half of the samples."""
-        self.stability = measure_stability(Refits.of(self.data, self.fit, jobs, progress), subsamples)
+        self.stability = measure_stability(self._refits(jobs, progress), subsamples, self.n_candidates)
         return self.stability
 
     def permutation_test(self, permutations: int = 99, *, jobs: int = 1, progress: bool = True) -> Evidence:
-        """Give each direction a p-value, by repeating the whole selection on permuted data."""
-        self.evidence = permutation_test(
-            Refits.of(self.data, self.fit, jobs, progress), self.fit, permutations
-        )
+        """Give each direction a p-value, by repeating a search for it on permuted data."""
+        self.evidence = permutation_test(self._refits(jobs, progress), self.fit, permutations)
         return self.evidence
+
+    def _refits(self, jobs: int, progress: bool) -> Refits:
+        return Refits.of(self._grouped, self.fit, jobs, progress)
+
+    @cached_property
+    def _grouped(self) -> Data:
+        return group_copies(self.data, thorough=True)
+
+    @cached_property
+    def copies(self) -> list[Indices]:
+        """The rows of each set of samples that are copies of one another, exactly or nearly."""
+        labels = self._grouped.copies
+        if labels is None:
+            return []
+        order = labels.argsort(kind="stable")
+        return [rows for rows in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(rows) > 1]
+
+    @property
+    def n_candidates(self) -> int:
+        """The number of columns that could be chosen, before any screening."""
+        fit = self.fit
+        return fit.p - len({*fit.constant, *fit.twins, *fit.covariates, *fit.explained})
+
+    @property
+    def constant(self) -> Indices:
+        """The constant columns, but for those that were made so for being mostly empty."""
+        preparation = self.fit.preparation
+        return (
+            self.fit.constant
+            if preparation is None
+            else np.setdiff1d(self.fit.constant, preparation.set_aside)
+        )
+
+    @cached_property
+    def prepared(self) -> Data:
+        """The samples as the fit saw them, with any transform applied and empty cells filled."""
+        return self.data if self.fit.preparation is None else self.fit.preparation(self.data)
 
     @cached_property
     def variables(self) -> pd.DataFrame:
@@ -80,6 +117,8 @@ class Analysis:
         `loading_k` is its weight in direction k in the units of X, and `standardized_k` that times its standard
         deviation. `drop_cost` is the share of the objective lost by refitting without it. `substitute_1` to
         `substitute_3` are the variables not chosen that correlate most with it, by `correlation_1` and so on.
+        Classes add `high_in`, the class with the highest mean, and each `mean_CLASS`. Where the polish gives them,
+        there are also each loading's `standard_error_k` and the variable's `p_value`.
         """
         return variable_table(self.data, self.fit, self.names)
 
@@ -111,13 +150,18 @@ class Analysis:
     @cached_property
     def names(self) -> list[str]:
         """The columns' names. One that occurs in both of two tables says which it is from."""
-        names, split = [self.data.name(j) for j in range(self.data.p)], self.data.split
-        if split is None:
+        names = [self.data.name(j) for j in range(self.data.p)]
+        if self.fit.method.n_tables == 1:
             return names
-        counts = Counter(names)
+        counts, tables = Counter(names), table_numbers(self.data, self.fit)
         return [
-            f"{name} (table {1 + (j >= split)})" if counts[name] > 1 else name for j, name in enumerate(names)
+            f"{name} (table {t})" if counts[name] > 1 else name for name, t in zip(names, tables, strict=True)
         ]
+
+    @cached_property
+    def sample_names(self) -> Array:
+        """The samples' ids, or else their row numbers, counted from 1."""
+        return np.arange(1, self.data.n + 1) if self.ids is None else self.ids
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -131,19 +175,29 @@ class Analysis:
 
 
 def analyze(
-    X: Any, y: Any = None, estimator: Any = None, *, batches: Any = None, **settings: Any
+    X: Any,
+    y: Any = None,
+    estimator: Any = None,
+    *,
+    batches: Any = None,
+    sample_weight: Any = None,
+    **settings: Any,
 ) -> Analysis:
     """Fit a model, and keep it with its samples for further study.
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame of shape (n, p)
-    y : array of shape (n,), optional
-        The response; for CCA, the second table. For PCA it only colours the plots.
+    X : array, sparse matrix, AnnData object, or pandas, Polars or Arrow table, of shape (n, p)
+        A table may have empty cells, and text columns with a few levels.
+    y : array, series or table, optional
+        The response: classes, numbers, n x q numbers, or censored times with the fields `event` and `time`. For
+        CCA it is the second table, and for PCA it only colours the plots.
     estimator : estimator, optional
         One of sparsegev's, fitted or not. Its method and parameters are used, and it is left as it is.
     batches : array of shape (n,), optional
         Samples that share a label, such as a patient's, stay together in folds, subsamples and permutations.
+    sample_weight : array of shape (n,), optional
+        How much each sample counts, in the fit and in the measures. Whole numbers mean repeated rows.
     **settings
         `method`, and any parameters of `SparseSIR`.
 
@@ -157,19 +211,35 @@ def analyze(
     >>> print(analysis.assess(repeats=1).summary.loc["r2", "mean"].round(1))
     0.7
     """
-    valid = [field.name for field in fields(Settings)]
+    chosen = _settings(estimator, settings)
+    (X, y, batches, sample_weight), notes = with_response(X, y, batches, sample_weight)
+    data = method_class(chosen.method).data_of(X, y, batches=batches, weights=sample_weight)
+    fit, ids = (
+        fit_model(data, whole_columns(chosen, data)),
+        X.index.to_numpy() if hasattr(X, "iloc") else data.ids,
+    )
+    return Analysis(data, fit, response=_response_name(y, data), ids=ids, notes=notes)
+
+
+def _settings(estimator: Any, given: dict[str, Any]) -> Settings:
     if estimator is not None:
-        if not hasattr(estimator, "method"):
+        if not hasattr(estimator, "settings"):
             raise InputError(f"estimator must be one of sparsegev's, not {type(estimator).__name__}.")
-        settings = {"method": estimator.method} | estimator.get_params(deep=False) | settings
-    for name in settings.keys() - valid:
+        given = vars(estimator.settings()) | given
+    valid = [field.name for field in fields(Settings)]
+    for name in given.keys() - valid:
         raise InputError(unknown("setting", name, valid))
-    chosen = Settings(**settings)
-    if chosen.method == "cca" and y is None:
-        raise InputError("CCA needs two tables: give the second as y.")
-    data = two_tables(X, y, batches=batches) if chosen.method == "cca" else Data.of(X, y, batches=batches)
-    analysis = Analysis(data, fit_model(data, chosen), response=str(getattr(y, "name", None) or "y"))
-    return replace(analysis, ids=X.index.to_numpy()) if hasattr(X, "columns") else analysis
+    if isinstance(seed := given.get("random_state"), np.random.RandomState):
+        given = given | {"random_state": seed.randint(2**31)}
+    return Settings(**given)
+
+
+def _response_name(y: Any, data: Data) -> str:
+    if isinstance(y, str):  # a column of an AnnData object's obs
+        return y
+    if data.y is not None and data.y.dtype.names:
+        return "time"
+    return listing(data.y_names, 4) if data.y_names else str(getattr(y, "name", None) or "y")
 
 
 def _plain(value: Any) -> Any:

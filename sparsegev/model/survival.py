@@ -8,14 +8,8 @@ from sparsegev.linalg.arrays import Array
 def concordance(y: Array, risk: Array, weights: Array | None = None) -> float:
     """Harrell's C-index: of the pairs whose order of events is known, the share that the risk puts in order.
 
-    A pair with equal risks counts half. NaN if no pair's order is known.
+    A pair with equal risks counts half. NaN if no pair's order is known. It takes O(n log n) time.
     """
-    agreeing, known = concordant_pairs(y, risk, weights)
-    return float(agreeing / known) if known > 0 else np.nan
-
-
-def concordant_pairs(y: Array, risk: Array, weights: Array | None = None) -> tuple[float, float]:
-    """The numerator and the denominator of the C-index, in O(n log n) time."""
     weights = np.ones(len(y)) if weights is None else weights
     # Equal times: a censored sample outlives an event, and two events have no order.
     stage = 2 * np.unique(y["time"], return_inverse=True)[1] + (y["event"] == 0)
@@ -28,7 +22,7 @@ def concordant_pairs(y: Array, risk: Array, weights: Array | None = None) -> tup
     for bit in range(int(rank.max()).bit_length()):
         high = (rank >> bit) & 1
         agreeing += (events * high) @ _weight_of_later(rank >> (bit + 1), stage, weights * (1 - high))
-    return float(agreeing), float(known)
+    return float(agreeing / known) if known > 0 else np.nan
 
 
 def _weight_of_later(group: Array, stage: Array, weights: Array) -> Array:
@@ -50,17 +44,13 @@ def kaplan_meier(y: Array, weights: Array | None = None) -> tuple[Array, Array, 
 
     The standard error is Greenwood's.
     """
-    times, events, at_risk = _life_table(y, np.ones((len(y), 1)) if weights is None else weights[:, None])
-    events, at_risk = events[:, 0], at_risk[:, 0]
+    weights = np.ones(len(y)) if weights is None else weights
+    times, place = np.unique(y["time"], return_inverse=True)
+    events, at_risk = (
+        np.bincount(place, weights * y["event"]),
+        np.bincount(place, weights)[::-1].cumsum()[::-1],
+    )
     hazard = np.divide(events, at_risk, out=np.zeros(len(times)), where=at_risk > 0)
     survival, left = np.cumprod(1 - hazard).clip(0), at_risk - events
     variance = np.divide(hazard, left, out=np.zeros(len(times)), where=left > 0).cumsum()
     return times, survival, survival * np.sqrt(variance)
-
-
-def _life_table(y: Array, members: Array) -> tuple[Array, Array, Array]:
-    """The distinct times, and at each the events and the number at risk in each column of weights."""
-    times, place = np.unique(y["time"], return_inverse=True)
-    events = np.column_stack([np.bincount(place, column * y["event"]) for column in members.T])
-    leaving = np.column_stack([np.bincount(place, column) for column in members.T])
-    return times, events, leaving[::-1].cumsum(axis=0)[::-1]

@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 from sparsegev import InputError, SparseSIR
 from sparsegev.analysis import analyze
 from sparsegev.model.predictors import learn_predictor
+from sparsegev.report.summary import warnings
 
 
 def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):
@@ -36,13 +37,25 @@ def test_shuffled_lymphoma_labels_are_assessed_as_chance(real_data):
 
 def test_a_patients_samples_stay_together():
     rng, patient = np.random.default_rng(0), np.repeat(np.arange(30), 4)
-    X = rng.standard_normal((30, 100))[patient] + 0.05 * rng.standard_normal((120, 100))
+    X = rng.standard_normal((30, 100))[patient] + 0.6 * rng.standard_normal((120, 100))
     settings = {"sparsity": 12, "shrinkage": 0}
     leaky = analyze(X, patient % 2, **settings).assess(repeats=2)
     honest = analyze(X, patient % 2, batches=patient, **settings).assess(repeats=2)
-    assert leaky.summary.loc["accuracy", "mean"] > 0.9 > 0.75 > honest.summary.loc["accuracy", "mean"]
+    assert leaky.summary.loc["accuracy", "mean"] > honest.summary.loc["accuracy", "mean"] + 0.1
     table = honest.predictions
     assert (table.groupby(["repeat", patient[table["sample"]]])["fold"].nunique() == 1).all()
+
+
+def test_copies_stay_together_without_being_labelled():
+    rng, original = np.random.default_rng(0), np.tile(np.arange(40), 2)
+    X = rng.standard_normal((40, 200))[original] + 0.01 * rng.standard_normal((80, 200))
+    analysis = analyze(X, original % 2, sparsity=8, shrinkage=0)
+    assert [rows.tolist() for rows in analysis.copies] == [[i, i + 40] for i in range(40)]
+    assessment = analysis.assess(repeats=1)
+    assert (assessment.predictions.groupby(original)["fold"].nunique() == 1).all()
+    assert assessment.summary.loc["accuracy", "mean"] < 0.7
+    assert analysis.permutation_test(19).p_values[0] > 0.05
+    assert "Copies stay together in every fold" in " ".join(warnings(analysis))
 
 
 def test_a_perfect_score_is_not_a_certain_one(frame):

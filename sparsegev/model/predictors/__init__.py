@@ -30,12 +30,26 @@ def fit_predictor(fit: Fit, data: Data, categorical: bool | None = None) -> Pred
     if categorical is not None:  # the form (scores, y, categorical), until its callers have moved
         return learn_predictor(fit, data, categorical)
     assert fit.response is not None and data.y is not None
-    return learn_predictor(predictor_inputs(fit, data.X), data.y, fit.response.categorical)
+    inputs = predictor_inputs(fit, data.X)
+    if (held_out := getattr(fit, "held_out", None)) is not None:
+        # The training scores follow y too closely, and a predictor fitted to them would be overconfident.
+        inputs[:, : fit.solution.d] = held_out
+    return learn_predictor(
+        inputs,
+        data.y,
+        fit.response.categorical,
+        weights=data.weights,
+        n_covariates=len(fit.covariates),
+        names=data.y_names,
+    )
 
 
 def predictor_inputs(fit: Fit, X: Matrix) -> Array:
     """What the fit's predictor reads of these samples: their scores, then their covariates."""
-    return fit.transform(X)
+    scores = fit.transform(X)
+    if not len(fit.covariates):
+        return scores
+    return np.hstack([scores, fit.values(X, fit.covariates)])
 
 
 def learn_predictor(
@@ -62,9 +76,17 @@ def learn_predictor(
         return Risk.fit(inputs, y, weights)
     y = np.asarray(y, dtype=float)
     if y.ndim == 1:
-        return Link.fit(inputs, y)
-    names = names or [f"y{k + 1}" for k in range(y.shape[1])]
-    return Links(list(names), [Link.fit(inputs, column) for column in y.T])
+        return Link.fit(inputs, y, weights, n_covariates)
+    return Links(
+        response_names(y, names), [Link.fit(inputs, column, weights, n_covariates) for column in y.T]
+    )
+
+
+def response_names(Y: Array, names: Sequence[str] | None) -> list[str]:
+    """The names of several responses, or y1, y2, ... unless each has one of its own."""
+    if names is not None and len(set(names)) == Y.shape[1]:
+        return list(names)
+    return [f"y{k + 1}" for k in range(Y.shape[1])]
 
 
 def prediction_columns(predictor: Predictor, inputs: Array) -> dict[str, Array]:
