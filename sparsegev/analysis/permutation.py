@@ -1,4 +1,10 @@
-"""Evidence for each direction: the whole selection, repeated on data from which that direction is removed."""
+"""Evidence for each direction: a search for it, repeated on data from which it has been removed.
+
+References
+----------
+Cook and Yin (2001). Dimension reduction and visualization in discriminant analysis. Australian and New Zealand
+Journal of Statistics 43, 147-199.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -6,14 +12,17 @@ import numpy as np
 import pandas as pd
 
 from sparsegev.analysis.refits import MAX_REFITS, Refits, failures_among
+from sparsegev.analysis.shuffling import Shuffler
+from sparsegev.analysis.strengths import curvatures, eigenvalues, residual_probes
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
-from sparsegev.errors import InputError
-from sparsegev.linalg.arrays import Array, Indices, take_columns
-from sparsegev.methods.cca import table_scores
+from sparsegev.errors import InputError, SolverError
+from sparsegev.linalg.arrays import Array, take_columns
+from sparsegev.methods import method_class
 from sparsegev.model.fitting import Fit
 
 MAX_DENSE = 10**8  # entries in the largest X that is copied
+ROUNDING = 1e-9  # statistics that differ by less than this share are equal
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +32,14 @@ class Evidence:
     Attributes
     ----------
     gains : ndarray of shape (d,)
-        How much the k-th direction improves the tuner's best loss, or the objective if nothing is tuned.
+        How strong each direction is at the size of model that shows it best, in standard deviations above the
+        mean over the data and their permutations.
     null : ndarray of shape (d, permutations)
-        The same on the permuted data. NaN marks a fit that failed, which counts against the direction.
+        The same on the permuted data. NaN marks a search that failed, which counts against the direction.
     scheme : str
         What was permuted, in words.
     failures : list of str
-        Why those fits failed.
+        Why those searches failed.
     """
 
     gains: Array
@@ -40,9 +50,7 @@ class Evidence:
     @property
     def p_values(self) -> Array:
         """One for each direction. None is below an earlier one, as a direction presumes those before it."""
-        as_good = ~(self.null < (self.gains - 1e-9 * np.abs(self.gains))[:, None])
-        # The null of a later direction is approximate, and too low among gains that are no gain at all.
-        as_good[1:] |= self.gains[1:, None] <= 0
+        as_good = ~(self.null < self.gains[:, None] - ROUNDING)
         return np.maximum.accumulate((1 + as_good.sum(axis=1)) / (1 + self.null.shape[1]))
 
     def table(self) -> pd.DataFrame:
@@ -54,121 +62,125 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
-class Shuffler:
-    """Draws orders of the samples that respect batches.
+class _Hypothesis:
+    """That X bears on the response (or the other table, or itself) only through the covariates and earlier scores.
 
     Attributes
     ----------
-    batch : ndarray
-        Each sample's batch, numbered from 0.
-    whole : bool
-        Whether whole batches trade places, as when each patient has one label, or samples move within them.
+    direction : int
+        The direction that it denies, counted from 1.
+    taken : int
+        The size of the model of the earlier directions.
+    granted : ndarray
+        The earlier scores and the covariates, centred.
+    slopes : ndarray or None
+        The regression of the first table on `granted`. None if it is the response that moves, and X is not copied.
+    probes : ndarray or None
+        For a polished fit, what `curvatures` needs.
     """
 
-    batch: Indices
-    whole: bool
-
-    @classmethod
-    def of(cls, data: Data, supervised: bool) -> "Shuffler":
-        if data.batches is None:
-            return cls(np.arange(data.n), whole=True)
-        _, first, batch = np.unique(data.batches, return_index=True, return_inverse=True)
-        one_label = supervised and data.y is not None and bool((data.y == data.y[first][batch]).all())
-        return cls(batch, whole=one_label or len(first) == data.n)
-
-    def draw(self, rng: np.random.Generator) -> Indices:
-        """For each sample, the one whose response it takes."""
-        grouped, sizes = self.batch.argsort(kind="stable"), np.bincount(self.batch)
-        own, starts = self.batch[grouped], sizes.cumsum() - sizes
-        rows = np.empty_like(grouped)
-        if self.whole:
-            donor = rng.permutation(len(sizes))[own]
-            rows[grouped] = grouped[starts[donor] + (np.arange(len(own)) - starts[own]) % sizes[donor]]
-        else:
-            rows[grouped] = np.lexsort((rng.random(len(own)), self.batch))
-        return rows
-
-    def describe(self) -> str:
-        if self.batch.max() + 1 == len(self.batch):
-            return "among the samples"
-        return "among whole batches" if self.whole else "within each batch"
+    direction: int
+    taken: int
+    shuffler: Shuffler
+    granted: Array
+    slopes: Array | None
+    probes: Array | None
 
 
 def permutation_test(refits: Refits, fit: Fit, permutations: int) -> Evidence:
-    """Test each of a fit's directions, after Cook and Yin (2001).
-
-    For direction k, the response and the first k - 1 scores stay together, and the rest of X is detached from them.
-    """
-    data, d = refits.data, fit.solution.d
+    """Test each of a fit's directions."""
+    data, d, method = refits.data, fit.solution.d, fit.method
     whole_number("The number of permutations", permutations, 1, MAX_REFITS)
     if (d > 1 or fit.response is None) and data.n * data.p > MAX_DENSE:
         raise InputError(
             f"This permutation test needs a dense copy of X, and {data.n:,} x {data.p:,} is above the limit of "
             f"{MAX_DENSE:,} entries. Use fewer variables, or test one direction of a response (d = 1)."
         )
-    fits: list[Fit | None] = [None]
-    for k, each in enumerate(refits.map(_fit_with, [(k,) for k in range(1, d + 1)], d, "Directions"), 1):
-        if isinstance(each, str):
-            raise InputError(f"The permutation test needs a fit with d = {k}, which failed: {each}")
-        fits.append(each)
-
+    if fit.preparation is not None:  # it never reads the response, so every permutation would learn the same
+        settings = replace(refits.settings, transform=None)
+        refits = replace(refits, data=fit.preparation(data), settings=settings)
     shuffler = Shuffler.of(data, supervised=fit.response is not None)
-    seeds = refits.generator("permutations").integers(2**63, size=permutations)
-    kept = [_kept_scores(data, each) for each in fits[:d]]
-    tasks = ((k + 1, kept[k], shuffler, seed) for k in range(d) for seed in seeds)
-    results = refits.map(_null_gain, tasks, d * permutations, "Permutations")
-    null = np.reshape([np.nan if isinstance(gain, str) else gain for gain in results], (d, permutations))
-    moved = {"pca": "each variable", "cca": "the second table"}.get(fit.settings.method, "the response")
-    gains, scheme = np.diff([_merit(each) for each in fits]), f"{moved} {shuffler.describe()}"
-    return Evidence(gains, null, scheme, failures_among(results, "permutations"))
+    hypotheses = refits.map(_hypothesis, [(fit, k, shuffler) for k in range(1, d + 1)], d, "Directions")
+    seeds = [None, *refits.generator("permutations").integers(2**63, size=permutations)]
+    tasks = ((hypothesis, seed) for hypothesis in hypotheses for seed in seeds)
+    results = refits.map(_strengths, tasks, d * len(seeds), "Permutations")
+    scores = np.array([_best_z(results[k * len(seeds) : (k + 1) * len(seeds)]) for k in range(d)])
+    scheme = f"{method.permuted} {shuffler.words}"
+    if len(refits.covariates):
+        scheme += " (only where the covariates are similar)"
+    return Evidence(scores[:, 0], scores[:, 1:], scheme, failures_among(results, "permutations"))
 
 
-def _fit_with(refits: Refits, d: int) -> Fit | str:
-    return refits.fit(refits.data, n_components=d)
+def _hypothesis(refits: Refits, fit: Fit, direction: int, shuffler: Shuffler) -> _Hypothesis:
+    data, method, response = refits.data, fit.method, fit.response
+    scores, taken = np.zeros((data.n, 0)), 0
+    if direction > 1:
+        earlier = refits.fit(data, n_components=direction - 1)
+        if isinstance(earlier, str):
+            raise InputError(
+                f"The permutation test needs a fit with d = {direction - 1}, which failed: {earlier}"
+            )
+        scores = method.table_scores(earlier, data)[0]
+        taken = len(refits.pose(data).problem.units_of(earlier.solution.support))
+    covariates = take_columns(data.X, refits.covariates)
+    granted = np.hstack([scores, covariates])
+    granted -= granted.mean(axis=0)
+
+    slopes = probes = None
+    if direction > 1 or response is None:
+        first = take_columns(data.X, np.array(method.tables(data)[0]))
+        # Measuring from one sample keeps a constant column exactly constant.
+        slopes = np.linalg.lstsq(granted / _spread(granted), first - first[0])[0] / _spread(granted)[:, None]
+    if fit.polish is not None:
+        probes = residual_probes(np.asarray(data.y, dtype=float), scores, covariates, data.weights)
+    # Trading between neighbours also keeps whatever depends on the granted values in a curved way. But classes
+    # often lie apart along the earlier scores, and their neighbours would then leave every class mean in place.
+    is_curved = response is not None and not response.categorical
+    shuffler = shuffler.among_neighbours(granted if is_curved else covariates)
+    return _Hypothesis(direction, taken, shuffler, granted, slopes, probes)
 
 
-def _merit(fit: Fit | None) -> float:
-    """How good the best model is; zero for no model. Where s is tuned, the objective would only measure s."""
-    if fit is None:
-        return 0.0
-    if not fit.tuning.curves:
-        return fit.solution.objective
-    losses = np.concatenate([curve.losses[:, :, -1].mean(axis=1) for curve in fit.tuning.curves])
-    return -float(np.nanmin(losses))
+def _spread(values: Array) -> Array:
+    return np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), np.inf)
 
 
-def _kept_scores(data: Data, fit: Fit | None) -> Array:
-    """The scores that the null hypothesis grants."""
-    if fit is None:
-        return np.zeros((data.n, 0))
-    return fit.transform(data.X) if data.split is None else table_scores(fit, data)[0]
+def _strengths(refits: Refits, hypothesis: _Hypothesis, seed: int | None) -> Array | str:
+    """The statistics of one permutation, or of the data themselves if there is no seed; or else why there are none."""
+    data, probes = refits.data, hypothesis.probes
+    if seed is not None:
+        data, probes = _permuted(refits, hypothesis, np.random.default_rng(seed))
+    try:
+        design = refits.pose(data)
+        found = eigenvalues(design, hypothesis.direction, hypothesis.taken)
+    except (InputError, SolverError) as error:
+        if seed is None:
+            raise
+        return str(error)
+    return found if probes is None else np.concatenate([found, curvatures(design.columns.Z, probes)])
 
 
-def _null_gain(refits: Refits, k: int, scores: Array, shuffler: Shuffler, seed: int) -> float | str:
-    data = _detached(refits.data, refits.settings.method, scores, shuffler, np.random.default_rng(seed))
-    fewer, fit = (refits.fit(data, n_components=d) if d else None for d in (k - 1, k))
-    if isinstance(fewer, str) or isinstance(fit, str):
-        return fewer if isinstance(fewer, str) else str(fit)
-    return _merit(fit) - _merit(fewer)
+def _permuted(refits: Refits, hypothesis: _Hypothesis, rng: np.random.Generator) -> tuple[Data, Array | None]:
+    """Data in which the hypothesis holds, and the probes that go with their response."""
+    data, probes, shuffler = refits.data, hypothesis.probes, hypothesis.shuffler
+    if hypothesis.slopes is None:
+        rows = shuffler.draw(rng)
+        weights = (
+            None if data.weights is None else data.weights[rows]
+        )  # they may be a function of the response
+        moved = replace(data, y=np.asarray(data.y)[rows], weights=weights)
+        return moved, None if probes is None else probes[rows]
+    X, fitted = take_columns(data.X, np.arange(data.p)), hypothesis.granted @ hypothesis.slopes
+    first, shuffle = X[:, : fitted.shape[1]], method_class(refits.settings.method).shuffle
+    first[:] = fitted + shuffle(first - fitted, lambda: shuffler.draw(rng))
+    return replace(data, X=X), probes
 
 
-def _detached(data: Data, method: str, scores: Array, shuffler: Shuffler, rng: np.random.Generator) -> Data:
-    """Data in which X bears on the response (or the other table, or itself) only through these scores."""
-    rows = shuffler.draw(rng)
-    y = None if data.y is None else data.y[rows]
-    if not scores.size and method not in ("pca", "cca"):
-        return replace(data, y=y)
-    X = take_columns(data.X, np.arange(data.p))
-    first = X[:, : data.split]
-    # X = scores @ slopes + residuals. Centring on one sample first keeps a constant column exactly constant.
-    slopes = np.linalg.pinv(scores) @ (first - first[0] - (first - first[0]).mean(axis=0))
-    if method == "pca":
-        X -= scores @ slopes
-        for column in X.T:
-            column[:] = column[shuffler.draw(rng)]
-        X += scores @ slopes
-    else:
-        first += (scores[rows] - scores) @ slopes
-        if data.split is not None:
-            X[:, data.split :] = X[rows, data.split :]
-    return replace(data, X=X, y=y)
+def _best_z(results: list[Array | str]) -> Array:
+    """Each data set's highest statistic, once all are on one scale. The real data count like any permutation."""
+    worked = np.array([not isinstance(result, str) for result in results])
+    table = np.array([result for result in results if not isinstance(result, str)])
+    varies = np.ptp(table, axis=0) > ROUNDING * np.abs(table).max(axis=0)
+    table = table[:, varies]
+    best = np.full(len(results), np.nan)
+    best[worked] = ((table - table.mean(axis=0)) / table.std(axis=0)).max(axis=1) if varies.any() else 0.0
+    return best
