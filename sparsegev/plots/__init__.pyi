@@ -1,6 +1,10 @@
-from .samples import plot_predictions as plot_predictions
+from .held_out import plot_calibration as plot_calibration
+from .held_out import plot_predictions as plot_predictions
+from .held_out import plot_roc as plot_roc
+from .held_out import plot_survival as plot_survival
 from .samples import plot_response as plot_response
 from .samples import plot_scores as plot_scores
+from .selection import plot_class_means as plot_class_means
 from .selection import plot_correlations as plot_correlations
 from .selection import plot_path as plot_path
 from .selection import plot_permutations as plot_permutations

@@ -1,18 +1,20 @@
-"""Plots of how the variables were chosen, and how firmly."""
+"""Plots of the variables: what they mark, how they were chosen, and how firmly."""
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from sparsegev.analysis import Analysis
+from sparsegev.analysis.variables import class_means
 from sparsegev.core.checks import whole_number
 from sparsegev.errors import InputError
-from sparsegev.linalg.arrays import Indices, take_columns
-from sparsegev.plots.style import COLORS, INK, literal, new_axes, styled
+from sparsegev.linalg.arrays import Array, Indices, take_columns
+from sparsegev.plots.style import COLORS, GREY, INK, label_classes, legend_above, literal, new_axes, styled
 
 ROWS = 30  # variables that a plot names
-GREY = "#b4bcc8"
+MAX_WRITTEN = 10  # classes whose means a heat map has room to write
 
 
 @styled
@@ -93,7 +95,7 @@ def plot_stability(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(0, 1), xlabel=f"Share of {len(stability.supports)} {stability.parts}")
     ax.grid(axis="x")
     keys = [Patch(color=COLORS[0], label="in the signature"), Patch(color=GREY, label="not in it")]
-    ax.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    legend_above(ax, handles=keys)
     _name_rows(ax, analysis, columns)
     return ax
 
@@ -104,20 +106,10 @@ def plot_correlations(analysis: Analysis, ax: Axes | None = None) -> Axes:
     from scipy.cluster.hierarchy import leaves_list, linkage
 
     columns = analysis.variables.index.to_numpy()[:ROWS]
-    R = np.atleast_2d(np.corrcoef(take_columns(analysis.data.X, columns).T))
+    R = np.atleast_2d(np.corrcoef(take_columns(analysis.prepared.X, columns).T))
     order = leaves_list(linkage(1 - R[np.triu_indices_from(R, 1)], "average")) if len(R) > 1 else [0]
     ax = ax or new_axes(height=_height(len(columns)))
-    edges = np.arange(len(R) + 1) - 0.5
-    mesh = ax.pcolormesh(
-        edges,
-        edges,
-        R[np.ix_(order, order)],
-        cmap="RdBu_r",
-        vmin=-1,
-        vmax=1,
-        edgecolors="white",
-        linewidth=0.3,
-    )
+    mesh = _heat_map(ax, R[np.ix_(order, order)], 1)
     ax.figure.colorbar(mesh, ax=ax, label="Correlation", shrink=0.7)
     _name_rows(ax, analysis, columns[order])
     ax.set_xticks(
@@ -127,8 +119,43 @@ def plot_correlations(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 
 @styled
+def plot_class_means(analysis: Analysis, ax: Axes | None = None) -> Axes:
+    """A heat map of the leading variables' class means, with the variables grouped by the class that they mark.
+
+    The colour is the distance from the variable's average over the classes, in its standard deviations.
+    """
+    if analysis.fit.response is None or not analysis.fit.response.categorical:
+        raise InputError("This analysis has no classes.")
+    data, columns = analysis.prepared, analysis.variables.index.to_numpy()[: 2 * ROWS]
+    table = class_means(data, columns).dropna(axis=1)
+    means = table.to_numpy()
+    shades = (means - means.mean(axis=1, keepdims=True)) / take_columns(data.X, columns).std(axis=0)[:, None]
+    # A variable marks the class that stands out most. Of two classes, which stand out alike, it marks the higher.
+    marked = (np.abs(shades) + 1e-6 * shades).argmax(axis=1)
+    order = np.lexsort((-shades[np.arange(len(shades)), marked], marked))
+    means, shades, limit = means[order], shades[order], max(np.quantile(np.abs(shades), 0.98), 1)
+
+    ax = ax or new_axes(height=1.5 + 0.17 * max(len(columns), 6))
+    mesh = _heat_map(ax, shades, limit)
+    ax.figure.colorbar(
+        mesh, ax=ax, label="Standard deviations from average", shrink=min(12 / len(columns), 1)
+    )
+    for edge in np.flatnonzero(np.diff(marked[order])):
+        ax.axhline(edge + 0.5, color=INK, linewidth=0.8)
+    if means.shape[1] <= MAX_WRITTEN:
+        for (i, k), mean in np.ndenumerate(means):
+            color = "white" if abs(shades[i, k]) > 0.6 * limit else INK
+            text = f"{mean:z.2f}" if 0.1 <= np.abs(means[i]).max() < 100 else f"{mean:.3g}"
+            ax.text(k, i, text, ha="center", va="center", fontsize=7, color=color, in_layout=False)
+    label_classes(ax, table.columns.to_numpy())
+    ax.set_xlabel(literal(analysis.response))
+    _name_rows(ax, analysis, columns[order])
+    return ax
+
+
+@styled
 def plot_permutations(analysis: Analysis, ax: Axes | None = None, *, direction: int = 1) -> Axes:
-    """One direction's gain (counted from 1), against its gains on permuted data."""
+    """The strength of one direction (counted from 1), against its strengths in permuted data."""
     if (evidence := analysis.evidence) is None:
         raise InputError("There is no permutation test: call permutation_test() first.")
     whole_number("direction", direction, 1, len(evidence.gains))
@@ -139,9 +166,17 @@ def plot_permutations(analysis: Analysis, ax: Axes | None = None, *, direction: 
     ax.hist(null, bins=40, range=(low - margin, high + margin), color=GREY, label="permuted")
     ax.axvline(evidence.gains[k], color=COLORS[1], label=f"observed (p = {evidence.p_values[k]:.2g})")
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
-    ax.set(xlabel=f"Gain from direction {direction}", ylabel="Permutations")
+    legend_above(ax)
+    ax.set(xlabel=f"Strength of direction {direction}, in standard deviations", ylabel="Permutations")
     return ax
+
+
+def _heat_map(ax: Axes, values: Array, limit: float) -> QuadMesh:
+    """Cells centred on whole coordinates, from blue at minus the limit to red at the limit."""
+    rows, columns = (np.arange(size + 1) - 0.5 for size in values.shape)
+    return ax.pcolormesh(
+        columns, rows, values, cmap="RdBu_r", vmin=-limit, vmax=limit, edgecolors="white", linewidth=0.3
+    )
 
 
 def _height(rows: int) -> float:

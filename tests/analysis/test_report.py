@@ -53,20 +53,34 @@ def test_only_an_earlier_reports_own_tables_are_removed(frame, number, tmp_path)
     assert (tmp_path / "stability.csv").read_text() == "mine"
 
 
-def test_plots_draw_on_the_axes_that_they_are_given(frame, number):
-    analysis = analyze(frame, number)
+@pytest.mark.parametrize(
+    ("response", "names"),
+    [
+        ("label", "scores response predictions roc calibration class_means"),
+        ("number", "scores predictions tuning path stability correlations permutations"),
+        ("several", "scores response predictions"),
+        ("times", "scores response predictions survival"),
+    ],
+)
+def test_plots_draw_on_the_axes_that_they_are_given(frame, response, names, request):
+    analysis = analyze(frame, request.getfixturevalue(response))
     analysis.assess(repeats=1)
     analysis.permutation_test(3)
-    for name in plots.__all__:
-        if name.startswith("plot_"):
-            ax = Figure().add_subplot()
-            assert getattr(plots, name)(analysis, ax) is ax
-            assert ax.has_data()
+    for name in names.split():
+        ax = Figure().add_subplot()
+        assert getattr(plots, f"plot_{name}")(analysis, ax) is ax
+        assert ax.has_data()
+
+
+def test_the_response_is_drawn_against_the_models_scores(frame, number):
+    analysis = analyze(frame, number)
     marks = plots.plot_response(analysis).collections[0].get_offsets()
     np.testing.assert_allclose(marks, np.column_stack([analysis.model.transform(frame), number]))
 
 
-@pytest.mark.parametrize("name", ["tuning", "path", "stability", "permutations", "predictions"])
+@pytest.mark.parametrize(
+    "name", ["tuning", "path", "stability", "permutations", "predictions", "roc", "class_means"]
+)
 def test_a_plot_says_what_it_lacks(frame, number, name):
     with pytest.raises(InputError, match=r"\bno "):
         getattr(plots, f"plot_{name}")(analyze(frame, number, n_components=1, sparsity=2))
