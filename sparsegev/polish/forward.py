@@ -91,7 +91,7 @@ class Forward:
 
 def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward | None = None) -> Forward:
     """Fit mu and eta for this basis. `start` is a fit for any similar one, which lends its variances."""
-    z, weights, d = outcome.z, outcome.weights, B.shape[1]
+    z, weights, n, d = outcome.z, outcome.weights, outcome.weights.sum(), B.shape[1]
     white, rotation = _whiten(B.T @ variables.x, weights)
     shrink = 1 / np.sqrt(1 + (white * white).sum(axis=0) / REACH**2)
     B, scores = B @ rotation, white * shrink
@@ -106,9 +106,10 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
     mu = pilot.fit(z)
     squares = (z - mu) ** 2 + outcome.blur
     spread = Smoother(basis, weights * ETA_INFORMATION, strengths[1])
-    eta = np.full(len(z), np.log(squares @ weights / weights.sum())) if start is None else start.eta
+    eta = np.full(len(z), np.log(squares @ weights / n)) if start is None else start.eta
     for _ in range(3 if start is None else 2):
-        q = squares * np.exp(-eta)
+        # B is estimated too. Without its share of the error, a variance would collapse where B fits a few samples.
+        q = (squares + B.size / n * np.exp(eta @ weights / n)) * np.exp(-eta)
         eta_target = eta + (_trust(q) * q - 1) / (2 * ETA_INFORMATION)
         eta = spread.fit(eta_target)
     precision = np.exp(-eta)

@@ -18,7 +18,7 @@ from sparsegev.polish.candidates import (
 )
 from sparsegev.polish.forward import Forward, fit_forward
 from sparsegev.polish.outcome import Outcome, Variables
-from sparsegev.polish.wald import ALPHA, Units, Wald
+from sparsegev.polish.wald import Units, Wald
 
 MAX_STEPS = 10
 MAX_PASSES = 5
@@ -128,7 +128,7 @@ class Search:
             if margins.max() > 0:
                 fit = self._better(fit, self.with_units(fit, entering, units[margins > 0]))
         if fit.d < self.max_d:
-            price = chdtri(1, ALPHA / self.units.rivals.max())
+            price = chdtri(1, TRIAL_ALPHA / self.units.rivals.max())
             if proposal := new_direction(fit, candidates, price):
                 shortlist, direction = proposal
                 used = shortlist.index[direction[len(fit.B) :] != 0]

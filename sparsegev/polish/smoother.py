@@ -12,10 +12,11 @@ from sparsegev.linalg.arrays import Array, chunks
 RADIUS = 2.4
 """The bumps' centres fill a ball of this radius, in standard deviations."""
 
-SQUARED_STEPS = {1: 25, 2: 10, 3: 5, 4: 3, 5: 2}
-"""For each dimension, the ball's squared radius in lattice steps. That makes 11, 37, 57, 65 and 51 bumps."""
+LATTICES = {1: (25, 0.9), 2: (10, 0.9), 3: (6, 1.1), 4: (5, 1.3), 5: (3, 1.5)}
+"""For each dimension, the ball's squared radius and a bump's width, in lattice steps: 11, 37, 81, 137, 131 bumps.
 
-WIDTH = 0.9  # of a bump, in lattice steps: narrower ones ripple, and wider ones miss sharp links
+Narrow bumps follow sharp links, but a lattice of few steps needs wide ones, or it ripples.
+"""
 
 TREND, DETAIL = 1.5, 0.2
 """The heights' prior: a trend that is correlated over this distance, plus independent detail of this variance."""
@@ -58,12 +59,13 @@ def lattice(d: int) -> Lattice:
     """The bumps for d coordinates with mean 0 and variance 1."""
     if d == 0:
         return Lattice(np.zeros((0, 0)), 1.0, np.zeros((0, 0)), 0.0)
-    steps = np.sqrt(SQUARED_STEPS[d])
+    squared_steps, width = LATTICES[d]
+    steps = np.sqrt(squared_steps)
     cube = np.array(list(product(range(-int(steps), int(steps) + 1), repeat=d)))
-    centres = cube[np.vecdot(cube, cube) <= SQUARED_STEPS[d]] * (RADIUS / steps)
+    centres = cube[np.vecdot(cube, cube) <= squared_steps] * (RADIUS / steps)
     prior = bumps(centres.T / TREND, centres / TREND) + DETAIL * np.eye(len(centres))
     penalty, log_determinant = invert(prior)
-    return Lattice(centres, WIDTH * RADIUS / steps, penalty, -log_determinant)
+    return Lattice(centres, width * RADIUS / steps, penalty, -log_determinant)
 
 
 class Basis:
