@@ -1,4 +1,4 @@
-"""Look outside the model: one pass over X finds variables to add, and variables that may start a direction."""
+"""Look outside the model: one pass over X finds the variables most related to what it leaves unexplained."""
 
 from dataclasses import dataclass
 
@@ -6,21 +6,20 @@ import numpy as np
 
 from sparsegev.core.problem import Problem
 from sparsegev.linalg.arrays import Array, Indices
-from sparsegev.linalg.eigen import eigh, whitener
+from sparsegev.linalg.eigen import whitener
 from sparsegev.polish.forward import Forward
 from sparsegev.polish.wald import Units
 
 SHORTLIST = 8
-"""The units that each kind of evidence puts forward. Only these are read, and tested properly."""
+"""The units that each kind of evidence puts forward. Only these are read whole, and tested."""
 
-CLIP = (
-    3.0  # standard deviations at which a variable is cut off, so that a few samples cannot steer a direction
-)
+FULL_PASS = 2**18
+"""The most entries of X that are all read. Of a larger X the pass reads fewer rows, down to a third."""
 
 
 @dataclass(frozen=True, eq=False)
 class Shortlist:
-    """Whole units, the most promising first: their variables, and the values of those, one a row."""
+    """The variables of some whole units, and their values, one variable a row."""
 
     index: Indices
     x: Array
@@ -33,16 +32,17 @@ class Shortlist:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The variables outside a fit that are most related to what it leaves unexplained.
+    """Three shortlists of variables that a fit does not have.
 
     Attributes
     ----------
     entering : Shortlist
         Those with the best score tests for joining the present directions.
     linear : Shortlist
-        Those most correlated with `_linear_signs`.
+        Those most correlated with the fit's residuals.
     symmetric : Shortlist
-        Those whose distance from their mean is most correlated with the residuals.
+        Those whose distance from their mean is most correlated with the first two residuals. The distance
+        stands for the square, whose correlations a single sample can decide.
     """
 
     entering: Shortlist
@@ -51,117 +51,64 @@ class Candidates:
 
 
 def find_candidates(fit: Forward, problem: Problem, units: Units, known: Indices, count: int) -> Candidates:
-    """Rank every variable, in one pass. Sigma's columns `known` are at hand; `count` units may enter."""
+    """Rank every variable. `known` are those of the fit whose columns of Sigma are at hand; `count` may enter."""
     outcome, Z, d = fit.outcome, fit.outcome.Z, fit.d
-    weights, factors = outcome.weights, Z.factors[outcome.rows]
-    linear = np.vstack([_white(fit.pull / weights, weights), _linear_signs(fit)])
+    read = _telling_samples(fit, max(FULL_PASS / (Z.shape[0] * Z.shape[1]), 1 / 3))
+    weights, factors = outcome.weights * read, Z.factors[outcome.rows]
+    linear = np.vstack([outcome.white(fit.pull / outcome.weights), fit.residuals])
+    if not read.all():
+        # Z is centred, so a shift changes no covariance. This one leaves least in the rows that are skipped.
+        linear = (
+            linear - np.average(linear[:, ~read], axis=1, weights=outcome.weights[~read])[:, None]
+        ) * read
+    even = fit.residuals[:2] - (fit.residuals[:2] @ weights / weights.sum())[:, None]
     V, U = np.zeros((len(linear), Z.shape[0])), np.zeros((3, Z.shape[0]))
     V[:, outcome.rows] = linear * factors
-    U[:2, outcome.rows], U[2, outcome.rows] = _white(fit.residuals, weights) * factors**2, factors**2
+    U[:, outcome.rows] = np.vstack([even * weights, weights * (Z.shape[0] / weights.sum())])
     covariances, magnitudes = Z.covariance_and_magnitudes(V.T, U.T)
 
-    # Each is a sum of squared correlations. |x| stands for x^2, whose variance a single sample can decide.
-    n, squares = weights.sum(), covariances.T**2
-    spread = np.maximum(Z.plain_variance - magnitudes[:, 2] ** 2, 0.01)
-    evidence = (
-        (squares[:d].sum(axis=0) / _unexplained(problem, known), d, count),
-        (squares[len(linear) - d - 2 :].sum(axis=0), d + 2, SHORTLIST),
-        ((magnitudes[:, 0] ** 2 + magnitudes[:, 1] ** 2) / spread, 2, SHORTLIST),
-    )
+    # Each variable's evidence is about chi-square if it is noise.
+    squares = np.vstack([_partial(covariances[:, :d], problem, known).T, covariances.T[d:]]) ** 2
+    squares *= (Z.shape[0] ** 2 / ((V * V).sum(axis=1) + 1e-9) * (outcome.n / Z.shape[0]))[:, None]
+    even_squares = magnitudes.T[:2] ** 2 * (Z.shape[0] ** 2 / (even**2 @ weights + 1e-9))[:, None]
+    even_squares /= np.maximum(Z.plain_variance - magnitudes[:, 2] ** 2, 0.01)  # the variance of |x|
     inside = units.of[fit.variables.index]
-    lists = [_best(n * values - freedom, units, inside, size) for values, freedom, size in evidence]
+    lists = [
+        _best(squares[:d].sum(axis=0), units, inside, count),
+        _best(squares[d:].max(axis=0), units, inside, SHORTLIST),
+        _best(even_squares.max(axis=0), units, inside, SHORTLIST),
+    ]
     x = np.split(outcome.read(np.concatenate(lists)), np.cumsum([len(index) for index in lists[:2]]))
     return Candidates(*map(Shortlist, lists, x))
 
 
-def score_tests(fit: Forward, x: Array) -> Array:
-    """Each variable's chi-square statistic for joining the fit. A variable is a row of x."""
-    weights, (d, n) = fit.outcome.weights, fit.pull.shape
-    x = _residuals(x, np.vstack([fit.outcome.linear, fit.variables.x]), weights)
-    # The variance is the observed one, so k samples can never raise a statistic above k.
-    products = (fit.pull[:, None] * (fit.pull / weights)).reshape(d * d, n)
-    variances = ((x * x) @ products.T).reshape(-1, d, d) + 1e-6 * np.eye(d)
-    scores = x @ fit.pull.T
-    return np.vecdot(scores, np.linalg.solve(variances, scores[..., None])[..., 0])
+def _telling_samples(fit: Forward, share: float) -> Array:
+    """Whether each sample is among this share of them that carry most of the evidence.
 
-
-def new_direction(fit: Forward, candidates: Candidates, price: float) -> tuple[Shortlist, Array] | None:
-    """The most promising further direction, if its evidence pays `price` for itself and for each new variable.
-
-    Returns the new variables, and the direction's loadings on the fit's variables followed by those.
-
-    References
-    ----------
-    Li (1992), On principal Hessian directions for data visualization and dimension reduction, JASA 87, 1025-1039.
+    The largest quarter of normal errors holds 72% of their sum of squares. The smallest errors are read too, as
+    a variance shows only in the contrast between the two.
     """
-    weights, s = fit.outcome.weights, len(fit.variables.index)
-    known = np.vstack([fit.outcome.linear, fit.B.T @ fit.variables.x])
-    best, proposal = price + 2 * s, None
-    for shortlist, symmetric in ((candidates.linear, False), (candidates.symmetric, True)):
-        shortlist = shortlist.outside(fit)
-        x = np.clip(_residuals(np.vstack([fit.variables.x, shortlist.x]), known, weights), -CLIP, CLIP)
-        # The ridge settles the loadings along the present directions, which the residuals have lost.
-        T = whitener((x * weights) @ x.T / weights.sum() + 0.05 * np.eye(len(x)))
-        if symmetric:
-            trials = [
-                (T.T @ ((x * (weights * r)) @ x.T) @ T, r[None]) for r in _white(fit.residuals, weights)
-            ]
-        else:
-            signs = _linear_signs(fit)
-            covariances = T.T @ (x @ (signs * weights).T)
-            trials = [(covariances @ covariances.T, signs)]
-        for kernel, signs in trials:
-            values, vectors = eigh(kernel)
-            loadings = T @ vectors[:, np.abs(values).argmax()]
-            order = np.argsort(-np.abs(loadings[s:]))
-            # Row k of `nested` has the fit's variables and the k new ones with the largest loadings.
-            nested = np.tile(loadings, (len(order) + 1, 1))
-            nested[:, s + order] *= np.tri(len(order) + 1, len(order), -1)
-            index = nested @ x
-            if symmetric:
-                index = np.abs(index)
-                index -= (index @ weights / weights.sum())[:, None]
-            statistics = (index @ (signs * weights).T) ** 2 / (index**2 @ (signs**2 * weights).T + 1e-9)
-            net = statistics.sum(axis=1) - price * np.arange(len(nested))
-            k = net.argmax()
-            if net[k] > best:
-                best, proposal = net[k], (shortlist, nested[k])
-    return proposal
+    if share >= 1:
+        return np.ones(len(fit.error), dtype=bool)
+    size = fit.error**2 * np.exp(-fit.eta) * fit.outcome.weights
+    low, high = np.quantile(size, [share / 5, 1 - share * 4 / 5])
+    return (size <= low) | (size >= high)
 
 
-def _linear_signs(fit: Forward) -> Array:
-    """d + 2 rows with which a further direction would correlate: through the mean, the variance or a product."""
-    return _white(np.vstack([fit.residuals, fit.residuals[0] * fit.scores]), fit.outcome.weights)
-
-
-def _white(rows: Array, weights: Array) -> Array:
-    """Uncorrelated combinations of the rows with mean 0 and variance 1. The first keeps its direction."""
-    if not len(rows):
-        return rows
-    shares = weights / weights.sum()
-    rows = rows - (rows @ shares)[:, None]
-    return whitener((rows * shares) @ rows.T + 1e-8 * np.eye(len(rows))).T @ rows
-
-
-def _residuals(x: Array, regressors: Array, weights: Array) -> Array:
-    """The rows of x, less their weighted regressions on other rows."""
-    weighted = regressors * weights
-    T = whitener(weighted @ regressors.T)
-    return x - (x @ weighted.T @ T @ T.T) @ regressors
-
-
-def _unexplained(problem: Problem, known: Indices) -> Array | float:
-    """The share of each variable's variance that these variables leave. It sets the variance of a score."""
+def _partial(covariances: Array, problem: Problem, known: Indices) -> Array:
+    """The same covariances, for the variables' standardised residuals on the known ones."""
     if not len(known):
-        return 1.0
+        return covariances
     columns = problem.Sigma.columns(known)
-    explained = columns @ whitener(columns[known])
-    return np.maximum(1 - np.vecdot(explained, explained), 0.01)
+    T = whitener(columns[known])
+    explained = columns @ T
+    unexplained = np.maximum(1 - np.vecdot(explained, explained), 0.01)
+    return (covariances - explained @ (T.T @ covariances[known])) / np.sqrt(unexplained)[:, None]
 
 
 def _best(evidence: Array, units: Units, inside: Indices, count: int) -> Indices:
-    """The variables of the `count` units with most evidence, but for those inside."""
-    totals = np.bincount(units.of, evidence) / np.sqrt(units.sizes)
+    """The variables of the `count` units whose evidence is furthest above the mean, but for those inside."""
+    totals = np.bincount(units.of, evidence - evidence.mean()) / np.sqrt(units.sizes)
     totals[inside] = -np.inf
     best = np.argpartition(-totals, min(count, len(totals) - 1))[:count]
     chosen = np.zeros(len(totals), dtype=bool)

@@ -83,15 +83,19 @@ class Forward:
 
     @cached_property
     def residuals(self) -> Array:
-        """2 x n: what is left in the mean and in the variance. Both are bounded, and scaled by the fitted spread."""
+        """d + 2 white rows, with which a missing direction would correlate.
+
+        They are what is left in the mean, what is left in the variance, and the first of these times each score.
+        """
         scale = np.exp(self.eta / 2)
         q = (self.error**2 + self.outcome.blur) / scale**2
-        return np.array([_trust(q) * self.error / scale, _trust(q) * q - 1])
+        in_mean = _trust(q) * self.error / scale
+        return self.outcome.white(np.vstack([in_mean, _trust(q) * q, in_mean * self.scores]))
 
 
 def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward | None = None) -> Forward:
     """Fit mu and eta for this basis. `start` is a fit for any similar one, which lends its variances."""
-    z, weights, n, d = outcome.z, outcome.weights, outcome.weights.sum(), B.shape[1]
+    z, weights, n, d = outcome.z, outcome.weights, outcome.n, B.shape[1]
     white, rotation = _whiten(B.T @ variables.x, weights)
     shrink = 1 / np.sqrt(1 + (white * white).sum(axis=0) / REACH**2)
     B, scores = B @ rotation, white * shrink
@@ -127,6 +131,7 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
         pull += weighted * residual
         information += weighted @ slope.T
     dispersion = (pull * pull).sum(axis=0) @ (1 / weights) / np.trace(information) if d else 1.0
+    dispersion *= n / max(n - mean.freedom - B.size, n / 2)  # fitted errors are smaller than true ones
     step, gain, covariance = _scoring_step(variables, B, slopes, pull)
     return Forward(
         outcome=outcome,

@@ -1,6 +1,7 @@
 """What the forward model explains: the normal scores of y, with the samples' weights and covariates."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
@@ -70,10 +71,29 @@ class Outcome:
         """These variables' centred and scaled values, one variable a row, with the covariates left in."""
         return np.ascontiguousarray(self.Z.plain.take(index)[self.rows].T)
 
+    @cached_property
+    def n(self) -> float:
+        """The effective number of samples."""
+        return float(self.weights.sum())
+
     def variables(self, index: Indices, x: Array) -> Variables:
         """The variables with these values."""
-        covariance = (x * self.weights) @ x.T / self.weights.sum()
+        covariance = (x * self.weights) @ x.T / self.n
         return Variables(index, x, covariance, whitener(covariance) if len(x) else covariance)
+
+    def white(self, rows: Array) -> Array:
+        """Uncorrelated combinations of the rows, with mean 0 and variance 1. Each uses only the rows up to it."""
+        if not len(rows):
+            return rows
+        rows = rows - (rows @ self.weights / self.n)[:, None]
+        return whitener((rows * self.weights) @ rows.T / self.n + 1e-8 * np.eye(len(rows))).T @ rows
+
+    def residuals(self, rows: Array, regressors: Array) -> Array:
+        """The rows, less their regressions on these other rows and on the covariates."""
+        regressors = np.vstack([self.linear, regressors])
+        weighted = regressors * self.weights
+        T = whitener(weighted @ regressors.T)
+        return rows - (rows @ weighted.T @ T @ T.T) @ regressors
 
 
 def normal_scores(y: Array, weights: Array) -> tuple[Array, Array]:

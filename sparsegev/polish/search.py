@@ -8,16 +8,10 @@ from scipy.special import chdtri
 from sparsegev.core.problem import Problem
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.eigen import eigh
-from sparsegev.polish.candidates import (
-    SHORTLIST,
-    Candidates,
-    Shortlist,
-    find_candidates,
-    new_direction,
-    score_tests,
-)
+from sparsegev.polish.candidates import SHORTLIST, Candidates, Shortlist, find_candidates
 from sparsegev.polish.forward import Forward, fit_forward
 from sparsegev.polish.outcome import Outcome, Variables
+from sparsegev.polish.score import propose_direction, score_tests
 from sparsegev.polish.wald import Units, Wald
 
 MAX_STEPS = 10
@@ -129,8 +123,9 @@ class Search:
                 fit = self._better(fit, self.with_units(fit, entering, units[margins > 0]))
         if fit.d < self.max_d:
             price = chdtri(1, TRIAL_ALPHA / self.units.rivals.max())
-            if proposal := new_direction(fit, candidates, price):
-                shortlist, direction = proposal
+            proposal = propose_direction(fit, candidates, price)
+            if proposal.evidence > 0:
+                shortlist, direction = proposal.shortlist, proposal.loadings
                 used = shortlist.index[direction[len(fit.B) :] != 0]
                 fit = self._better(fit, self.with_units(fit, shortlist, self.units.of[used], direction))
         return fit

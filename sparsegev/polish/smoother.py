@@ -94,6 +94,8 @@ class Smoother:
     ----------
     coefficients, inverse : ndarray
         The last fit, and the inverse of its penalised Gram matrix.
+    freedom : float
+        The degrees of freedom of its bumps.
     cost : float
         What that fit adds to a deviance to make it the Laplace approximation of the marginal one.
 
@@ -117,8 +119,9 @@ class Smoother:
         roughness = self.coefficients[:m] @ penalty @ self.coefficients[:m]
         self.cost = roughness + log_determinant - m * np.log(self.strength) - grid.log_determinant
         # At the best strength, the roughness equals the bumps' degrees of freedom.
-        freedom = m - np.vdot(self.inverse[:m, :m], penalty)
-        self.strength = min(max(self.strength * freedom / (roughness + 1e-12), STRENGTHS[0]), STRENGTHS[1])
+        self.freedom = m - np.vdot(self.inverse[:m, :m], penalty)
+        strength = self.strength * self.freedom / (roughness + 1e-12)
+        self.strength = min(max(strength, STRENGTHS[0]), STRENGTHS[1])
         return self.coefficients @ self.basis.rows
 
     def gradient(self) -> Array:
