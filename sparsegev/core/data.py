@@ -31,7 +31,7 @@ class Data:
 
     Attributes
     ----------
-    X : array, memory map or sparse array
+    X : array, memory map, sparse array or View
         n x p, never copied if it is dense and numeric.
     y : ndarray or None
         Numbers; class labels (text, booleans or objects); n x q numbers, for several responses; or censored
@@ -79,7 +79,7 @@ class Data:
 
         Parameters
         ----------
-        X : array, memory map, sparse matrix, AnnData object, or pandas, Polars or Arrow table
+        X : array, memory map, sparse matrix, Dask array, AnnData object, or pandas, Polars or Arrow table
         y, batches, weights : array, series or table, optional
             If both they and X have a pandas index with the same ids, rows are paired by id. With an AnnData
             object, each may be the name of a column of `obs`, and y a list of such names.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparsegev.errors import InputError, listing
-from sparsegev.linalg.arrays import Array, Matrix, View, is_sparse
+from sparsegev.linalg.arrays import Array, Matrix, View, in_memory, is_sparse
 
 SURVIVAL = np.dtype([("event", bool), ("time", np.float64)])
 
@@ -19,6 +19,10 @@ def _library(value: Any) -> str:
 
 def is_anndata(X: Any) -> bool:
     return hasattr(type(X), "obs_names") and hasattr(type(X), "X")
+
+
+def is_dask(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__") and _library(X) != "xarray"
 
 
 def is_pandas(value: Any) -> bool:
@@ -110,6 +114,8 @@ def as_matrix(X: Any) -> Matrix:
         X.sum_duplicates()
     elif is_pandas(X) and X.ndim == 2:
         X = _frame_values(X)
+    elif is_dask(X):
+        X = _chunked(X)
     elif not isinstance(X, View):
         X = _as_array("X", X)
         if X.dtype.names:
@@ -128,6 +134,33 @@ def as_matrix(X: Any) -> Matrix:
     if 0 in X.shape:
         raise InputError(f"X has no {'rows' if X.shape[0] == 0 else 'columns'}: its shape is {X.shape}.")
     return X
+
+
+def hstack(first: Matrix, second: Matrix) -> Matrix:
+    """Two results of `as_matrix` side by side: a Dask array if either is one, or else sparse if either is."""
+    if not (in_memory(first) and in_memory(second)):
+        import dask.array as da
+
+        rows = (second if in_memory(first) else first).source.chunks[0]
+        parts = [da.from_array(X, (rows, -1)) if in_memory(X) else X.source for X in (first, second)]
+        return as_matrix(da.concatenate(parts, axis=1))
+    if is_sparse(first) or is_sparse(second):
+        from scipy import sparse
+
+        return as_matrix(sparse.hstack([sparse.csc_array(first), sparse.csc_array(second)]))
+    return np.hstack([first, second])
+
+
+def _chunked(X: Any) -> Matrix:
+    from sparsegev.linalg.chunked import Chunked
+
+    if not hasattr(X, "chunks"):
+        raise InputError("X is a Dask table, and must be an array: use X.to_dask_array(lengths=True).")
+    if np.isnan(X.shape).any():
+        raise InputError("The Dask array X has chunks of unknown size: call X.compute_chunk_sizes() first.")
+    if X.dtype.kind not in "fiubc":
+        raise InputError(f"X must hold numbers, not {X.dtype}.")
+    return Chunked(X) if X.ndim == 2 else X
 
 
 def _frame_values(frame: Any) -> Matrix:

@@ -106,6 +106,8 @@ def read(X: Matrix, rows: Key, columns: Key) -> Array:
     """These rows and columns of X, as an array of X's own type that may share its memory."""
     if is_sparse(X):
         return X[:, columns][rows].toarray()
+    if isinstance(X, np.ndarray) and X.flags.f_contiguous and isinstance(columns, slice):
+        return X[rows, columns] if isinstance(rows, slice) else X.T[columns].take(rows, axis=1).T
     if isinstance(X, View) or isinstance(rows, slice) or isinstance(columns, slice):
         return X[rows, columns]
     return X[rows[:, None], columns]
@@ -139,6 +141,18 @@ def column_parts(X: Matrix, columns: Indices, size: int = CHUNK) -> Iterator[sli
         start = stop
 
 
+def gather_size(X: Matrix) -> int:
+    """The most elements of a Dask array to hold at once: a sixteenth of it, but no more than 1 GiB."""
+    return min(max(X.shape[0] * X.shape[1] // 16, TILE), 2**27)
+
+
+def row_parts(X: Matrix, width: int) -> Iterator[slice]:
+    """Slices of rows in which to read this many columns: few where each read is costly, else small ones."""
+    if not in_memory(X):
+        return chunks(X.shape[0], gather_size(X) // max(width, 1))
+    return chunks(X.shape[0], max((CHUNK if is_sparse(X) else TILE) // max(width, 1), 1024))
+
+
 def tiles(X: Matrix, *, small: bool = False) -> Iterator[tuple[slice, slice, Matrix]]:
     """Yield (rows, columns, X[rows, columns]) in float64.
 
@@ -149,7 +163,9 @@ def tiles(X: Matrix, *, small: bool = False) -> Iterator[tuple[slice, slice, Mat
         yield slice(None), slice(None), X
         return
     n, p = X.shape
-    stored = X.source if isinstance(X, View) else X
+    stored = X
+    while isinstance(stored, View):
+        stored = stored.source
     if isinstance(stored, np.ndarray) and stored.strides[0] < stored.strides[1]:
         height = min(n, TILE // 32)
         width = TILE // max(height, 1)

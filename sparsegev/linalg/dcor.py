@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsegev.linalg.arrays import CHUNK, TILE, Array, chunks
+from sparsegev.linalg.arrays import CHUNK, TILE, Array, chunks, column_parts
 from sparsegev.linalg.standardized import Standardized
 
 
@@ -53,7 +53,7 @@ def marginal_distance_correlations(Z: Standardized, y: Array, *, categorical: bo
         bb = _centred(2 * n * (totals @ levels**2), b, b, weights)
 
     correlations = np.empty(p)
-    for part in chunks(p, CHUNK // 8 // n):
+    for part in column_parts(Z.X, Z.columns, CHUNK // 8):
         x = np.ascontiguousarray(Z.residuals(np.arange(p)[part]).T)
         order = x.argsort(axis=1)
         x, b_sorted, w = np.take_along_axis(x, order, axis=1), b[order], weights[order]

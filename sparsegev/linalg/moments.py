@@ -9,7 +9,7 @@ from sparsegev.errors import InputError, listing
 from sparsegev.linalg.adjustment import Adjustment
 from sparsegev.linalg.arrays import Array, Indices, Matrix, column_parts, take_columns
 from sparsegev.linalg.eigen import COLLINEAR
-from sparsegev.linalg.passes import column_sums
+from sparsegev.linalg.passes import column_sums, left_product
 
 CANCELLED = 1e-5  # a variance below this share of the mean square has lost five digits to the subtraction
 
@@ -50,7 +50,7 @@ def measure(
         weights, regressors = adjustment.weights, adjustment.regressors
         left = adjustment.factors[:, None] * np.column_stack([adjustment.basis, V])
     k = regressors.shape[1]
-    products, squares, low, high = column_sums(left, weights, X)
+    products, squares, low, high = column_sums(X, left, weights)
     mean_square = squares / n
     if not np.isfinite(mean_square).all():
         require_finite(X, np.flatnonzero(~np.isfinite(mean_square)), names)
@@ -81,6 +81,13 @@ def _variances(values: Array, adjustment: Adjustment | None) -> tuple[Array, Arr
     values = values - values[adjustment.weights.argmax()]
     coefficients = adjustment.coefficients(values)
     return np.mean(adjustment(values, coefficients) ** 2, axis=0), np.sum(coefficients[1:] ** 2, axis=0)
+
+
+def require_all_finite(X: Matrix, names: Sequence[str] | None = None) -> None:
+    """Like `require_finite` for every column, in one quick pass."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = left_product(X, np.ones((X.shape[0], 1)))[0]
+    require_finite(X, np.flatnonzero(~np.isfinite(sums)), names)
 
 
 def require_finite(X: Matrix, columns: Indices, names: Sequence[str] | None = None) -> None:

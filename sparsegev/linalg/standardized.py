@@ -8,10 +8,21 @@ from operator import iadd
 import numpy as np
 
 from sparsegev.linalg.adjustment import Adjustment
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks, is_sparse, take_columns
+from sparsegev.linalg.arrays import (
+    CHUNK,
+    Array,
+    Indices,
+    Matrix,
+    chunks,
+    gather_size,
+    in_memory,
+    is_sparse,
+    row_parts,
+    take_columns,
+)
 from sparsegev.linalg.eigen import whitener
 from sparsegev.linalg.moments import Moments, measure, require_finite
-from sparsegev.linalg.passes import left_product, product_and_magnitudes, right_product
+from sparsegev.linalg.passes import left_product, product_and_magnitudes, residual_squares, right_product
 
 RANK_LIMIT = 2000  # a rank above this is too slow to compute, and is taken to be full
 
@@ -83,7 +94,7 @@ class Standardized:
         X, columns = self.X, self.columns[keep]
         if is_sparse(X):
             X, columns = X[:, columns], np.arange(len(keep))
-        elif 8 * len(keep) <= X.shape[1]:
+        elif 8 * len(keep) <= X.shape[1] and (in_memory(X) or len(keep) * X.shape[0] <= gather_size(X)):
             X, columns = take_columns(X, columns), np.arange(len(keep))
         slopes = None if self.slopes is None else self.slopes[:, keep]
         return Standardized(
@@ -92,18 +103,19 @@ class Standardized:
 
     def take(self, index: Indices, rows: slice = slice(None)) -> Array:
         """Z[rows, index], dense."""
-        part = self.residuals(index, rows)
-        if self.adjustment is not None:
-            part *= self.adjustment.factors[rows, None]
-        return part
+        return self._scaled(self.residuals(index, rows), rows)
 
     def residuals(self, index: Indices, rows: slice = slice(None)) -> Array:
         """Z[rows, index] before its rows are multiplied by `factors`."""
+        part = self._centred(index, rows)
+        part /= self.scale[index]
+        return part
+
+    def _centred(self, index: Indices, rows: slice) -> Array:
         part = take_columns(self.X, self.columns[index], rows)
         part -= self.mean[index]
         if self.slopes is not None:
             part -= self._regressors[rows, 1:] @ self.slopes[:, index]
-        part /= self.scale[index]
         return part
 
     @property
@@ -122,25 +134,24 @@ class Standardized:
     def gram(self, index: Indices) -> Array:
         """Z[:, index]' Z[:, index] / n."""
         n = self.shape[0]
-        parts = (self.take(index, rows) for rows in chunks(n, max(CHUNK // max(len(index), 1), 1024)))
+        parts = (self._scaled(self._centred(index, rows), rows) for rows in row_parts(self.X, len(index)))
         total = reduce(iadd, (part.T @ part for part in parts))
-        total /= n
+        total /= n * np.outer(self.scale[index], self.scale[index])
         return total
 
     def covariance_with(self, V: Array) -> Array:
         """Z'V / n for an n x k array V, in one pass over X."""
         V = self._scaled(V)
-        return self._covariances(V, left_product(V, self.X))
+        return self._covariances(V, left_product(self.X, V))
 
     def covariance_and_magnitudes(self, V: Array, U: Array) -> tuple[Array, Array]:
         """Z'V / n and |plain|'U / n, with the absolute value taken entry by entry, in one pass over X."""
-        V, centre = self._scaled(V), np.zeros(self.X.shape[1])
-        centre[self.columns] = self.mean
-        product, magnitudes = product_and_magnitudes(V, U, self.X, centre)
+        V, centre = self._scaled(V), self._in_columns_of_x(self.mean)
+        product, magnitudes = product_and_magnitudes(self.X, V, U, centre)
         return self._covariances(V, product), (magnitudes[:, self.columns] / (len(U) * self.scale)).T
 
-    def _scaled(self, V: Array) -> Array:
-        return V if self.adjustment is None else self.adjustment.factors[:, None] * V
+    def _scaled(self, V: Array, rows: slice = slice(None)) -> Array:
+        return V if self.adjustment is None else self.adjustment.factors[rows, None] * V
 
     def _covariances(self, V: Array, product: Array) -> Array:
         """The covariances of `residuals` with V, from V'X."""
@@ -154,11 +165,11 @@ class Standardized:
         """ZB for a p x k array B. Only the columns that B uses are read when they are few."""
         used = np.flatnonzero(B.any(axis=1))
         if 8 * len(used) <= self.X.shape[1]:
-            return self.take(used) @ B[used]
-        loadings = np.zeros((self.X.shape[1], B.shape[1]))
-        loadings[self.columns] = B = B / self.scale[:, None]
+            parts = [self.take(used, rows) @ B[used] for rows in row_parts(self.X, len(used))]
+            return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        B = B / self.scale[:, None]
         return self._scaled(
-            right_product(self.X, loadings) - np.dot(self._regressors, self._coefficients @ B)
+            right_product(self.X, self._in_columns_of_x(B)) - np.dot(self._regressors, self._coefficients @ B)
         )
 
     def rank(self, enough: int) -> int:
@@ -181,14 +192,19 @@ class Standardized:
 
     def row_norms(self) -> Array:
         """Each sample's squared distance from the mean."""
-        n, p = self.shape
-        if is_sparse(self.X):
-            X, A, G = self.X[:, self.columns], self._regressors, self._coefficients
-            scaled = (G / self.scale**2).T
-            norms = X.power(2) @ self.scale**-2.0 + np.vecdot(A, A @ (G @ scaled) - 2 * (X @ scaled))
-            return norms * self.factors**2
-        parts = (self.take(np.arange(p), rows) for rows in chunks(n, CHUNK // p))
-        return np.concatenate([np.vecdot(part, part) for part in parts])
+        coefficients, weights = (
+            self._in_columns_of_x(self._coefficients.T),
+            self._in_columns_of_x(self.scale**-2),
+        )
+        return residual_squares(self.X, self._regressors, coefficients, weights) * self.factors**2
+
+    def _in_columns_of_x(self, values: Array) -> Array:
+        """An array with a row for each column of Z, with rows of zeros added for the other columns of X."""
+        if len(self.columns) == self.X.shape[1]:
+            return values
+        wide = np.zeros((self.X.shape[1], *values.shape[1:]))
+        wide[self.columns] = values
+        return wide
 
 
 def standardize(
