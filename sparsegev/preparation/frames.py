@@ -14,8 +14,6 @@ from sparsegev.preparation.text import as_text, encode, level_numbers, with_indi
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_LEVELS = 30
-
 
 def table_data(X: Any, y: Any = None, **labels: Any) -> Data:
     """`Data.of`, but a data frame may have text columns, and empty cells that a fit will impute."""
@@ -90,13 +88,15 @@ def _levels(name: str, cells: "pd.Series") -> list[str]:
     """The sorted levels of a text column, or none if it is a column of numbers."""
     import pandas as pd
 
+    from sparsegev.tables.values import are_levels
+
     if cells.dtype.kind in "mM":
         raise InputError(f"{name!r} holds dates or times, not numbers. Leave it out, or convert it.")
     text = as_text(cells).dropna()
     levels, declared = sorted(set(text)), isinstance(cells.dtype, pd.CategoricalDtype)
-    if not declared and 2 * pd.to_numeric(text, errors="coerce").notna().sum() >= len(text):
+    if not declared and pd.notna(pd.to_numeric(levels, errors="coerce")).any():
         return []
-    if len(levels) > min(MAX_LEVELS, max(len(text) / 2, 2)):
+    if not are_levels(len(levels), len(text)):
         raise InputError(
             f"{name!r} has {len(levels)} different values in {len(text)} samples, so it looks like ids or free "
             "text, and not like numbers or a few levels. Leave it out, or make it the index."

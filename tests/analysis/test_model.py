@@ -9,8 +9,10 @@ from scipy import sparse
 from sparsegev import InputError, SparseCCA
 from sparsegev.analysis import analyze
 from sparsegev.model import Model
+from sparsegev.model.predictors import predictor_inputs
 
-FIXTURE = Path(__file__).parent / "model_v1.json"
+HERE = Path(__file__).parent
+FIXTURE = HERE / "model_v1.json"
 
 
 @pytest.mark.parametrize("kind", ["text", "integers", "booleans", "category", "linear", "curved"])
@@ -33,9 +35,83 @@ def test_a_saved_model_gives_the_same_answers(frame, number, label, kind, tmp_pa
     np.testing.assert_array_equal(model.predict(sparse.csr_array(frame.to_numpy())), model.predict(frame))
 
 
+def reloaded(model, folder):
+    model.save(folder / "model.json")
+    return Model.load(folder / "model.json")
+
+
+@pytest.mark.parametrize("transform", [None, "log", "logcpm", "clr", "rank"])
+@pytest.mark.parametrize("response", ["classes", "number", "several", "censored"])
+def test_a_model_replays_the_fit_on_an_untidy_table(frame, number, transform, response, tmp_path):
+    rng = np.random.default_rng(2)
+    X = np.exp(frame).mask(rng.random(frame.shape) < 0.03)
+    X = X.assign(site=rng.choice(["u", "v", "w"], 150), age=rng.normal(0, 9, 150), sex=["F", "M", None] * 50)
+    y = number + 2 * (X["site"] == "v") + X["age"] / 9
+    y = {
+        "classes": y > 0.5,
+        "number": y,
+        "several": pd.DataFrame({"first": y, "second": frame["g2"]}),
+        "censored": pd.DataFrame({"event": rng.random(150) < 0.8, "time": np.exp(-y)}),
+    }[response]
+    analysis = analyze(
+        X, y, transform=transform, adjust_for=["age", "sex"], always_include=["site"], sparsity=4
+    )
+    model, inputs = reloaded(analysis.model, tmp_path), predictor_inputs(analysis.fit, analysis.data.X)
+    np.testing.assert_allclose(model.inputs(X.iloc[:, ::-1]), inputs, atol=1e-10)
+    np.testing.assert_allclose(model.inputs(X[2:3]), inputs[2:3], atol=1e-10)
+    predictions = model.predict(X)
+    np.testing.assert_array_equal(predictions, analysis.model.predict(X))
+    assert predictions.shape == ((150, 2) if response == "several" else (150,))
+    if response == "censored":
+        assert np.corrcoef(predictions, np.log(y["time"]))[0, 1] < -0.7
+
+
+@pytest.mark.parametrize("transform", ["logcpm", "clr"])
+def test_shares_need_the_whole_sample(frame, number, transform):
+    counts = np.round(3 * np.exp(frame))
+    analysis = analyze(sparse.csr_array(counts), number, transform=transform, sparsity=2)
+    expected = analysis.fit.transform(analysis.data.X)
+    for X in (counts.to_numpy(), sparse.csr_array(5 * counts)):
+        np.testing.assert_allclose(analysis.model.transform(X), expected, atol=1e-10)
+    with pytest.raises(InputError, match=f"{transform} uses every column of a sample: g11"):
+        analyze(counts, number, transform=transform).model.predict(counts.drop(columns="g11"))
+
+
+def test_loading_imports_nothing_that_the_file_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("absent.py").write_text("raise SystemExit")
+    Path("model.json").write_text(json.dumps(json.loads(FIXTURE.read_text()) | {"method": "absent:Method"}))
+    iris = pd.DataFrame({"petal_width": [0.2], "sepal_width": [3.5]})
+    assert Model.load("model.json").predict(iris).tolist() == ["setosa"]
+
+
+@pytest.mark.parametrize("name", ["v1_link", "v1_classifier", "v1_pca", "v1_cca"])
+def test_a_model_of_release_0_1_gives_that_releases_answers(name, tmp_path):
+    answers, model = (
+        json.loads((HERE / "model_v1_answers.json").read_text()),
+        Model.load(HERE / f"model_{name}.json"),
+    )
+    X, expected = pd.DataFrame(answers["samples"]), pd.DataFrame(answers[name.removeprefix("v1_")])
+    for each in (model, reloaded(model, tmp_path)):
+        pd.testing.assert_frame_equal(each.apply(*[X] * len(model.tables)), expected, rtol=1e-12)
+
+
+def test_format_2_stays_readable():
+    """The fixture has a transform, a text column and a covariate. The answer is worked out as the manual says."""
+    stored = json.loads((HERE / "model_v2.json").read_text())
+    table, risk = stored["tables"][0], stored["risk"]
+    X = pd.DataFrame({"a": [30.0], "b": [np.nan], "c": [10.0], "site": ["v"], "age": [55.0]})
+    assert (table["names"], table["indicates"]) == (["a", "b", "site", "site"], [None, None, "v", "w"])
+    scores = (np.array([np.log2(1 + 1e6 * 30 / 40), table["fill"][1], 1, 0]) - table["mean"]) @ table[
+        "loadings"
+    ]
+    expected = risk["intercept"] + np.append(scores, 55) @ risk["slopes"]
+    assert Model.load(HERE / "model_v2.json").predict(X) == pytest.approx([expected])
+
+
 def test_a_cca_model_scores_both_tables(frame):
     X, Y = frame.iloc[:, :6], frame.iloc[:, 6:].add(frame["g0"], axis=0)
-    table = analyze(X, Y, method="cca").model.apply(X, Y)
+    table = analyze(X, Y, method="cca").model.apply(X, Y[::-1])
     np.testing.assert_allclose(table, np.hstack(SparseCCA().fit(X, Y).transform(X, Y)))
 
 
@@ -55,17 +131,23 @@ def test_columns_are_never_matched_by_guesswork(frame, number):
         model.predict(frame.to_numpy()[:, 1:])
     with pytest.raises(InputError, match=r"Several columns .* g0"):
         model.predict(frame.rename(columns={"g5": "g0"}))
-    with pytest.raises(InputError, match="NaN or infinity in columns g1"):
+    with pytest.raises(InputError, match="empty in every sample: g1"):
         model.predict(frame.assign(g1=np.nan))
+    with pytest.raises(InputError, match="NaN or infinity in columns g1"):
+        model.predict(frame.assign(g1=np.nan).to_numpy())
+    twins = analyze(frame.rename(columns={"g5": "g0"}), number).model
+    with pytest.raises(InputError, match="'g0' was repeated in the training table"):
+        twins.predict(frame.assign(g0=frame["g5"]))
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda m: m.update(version=2, novelty=1), "version 2.*Upgrade"),
+        (lambda m: m.update(version=3, novelty=1), "version 3.*Upgrade"),
         (lambda m: m.pop("format"), "not a model"),
         (lambda m: m.pop("tables"), "tables"),
-        (lambda m: m.pop("classifier"), "classifier or link"),
+        (lambda m: m.update(version=2, predictor="risk"), "`risk`, is missing"),
+        (lambda m: m["tables"][0].update(indicates=["u", None]), "not among the levels"),
         (lambda m: m["tables"][0].update(mean=[1.0]), "mean must have shape"),
         (lambda m: m["tables"][0].update(mean=[1.0, float("nan")]), "not finite"),
         (lambda m: m["tables"][0].update(mean=[1.0, "a"]), r"mean\[1\]"),
