@@ -2,116 +2,94 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from sparsegev.cli.inputs import PATH, only_given, read_second, reading_flags, sources
-from sparsegev.errors import InputError, listing
+from sparsegev.cli.inputs import PATH, only_given, reading_flags, sources
+from sparsegev.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from sparsegev.model.model import Model, Projection
-    from sparsegev.tables import Dataset
+NO_TRUTH = "--report compares the predictions with the truth: give --response, or --time and --event."
 
 
 @click.command("apply")
 @click.argument("model_file", metavar="MODEL", type=click.Path(exists=True, path_type=Path))
 @click.argument("data", type=PATH)
 @click.option("--out", type=PATH, metavar="FILE", help="Write the CSV here, and not to the terminal.")
+@click.option("--report", type=PATH, metavar="FILE", help="Write an HTML report. It needs the response.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--response", metavar="COLUMN", help="The true response, to measure the predictions against.")
+@click.option(
+    "--rescale", is_flag=True, help="Standardise each variable by this cohort's own mean and spread."
+)
+@click.option("--check/--no-check", default=True, help="Refuse samples that are plainly on another scale.")
+@click.option(
+    "--response",
+    multiple=True,
+    metavar="COLUMN",
+    help="The true response, to measure the predictions against. Repeat it for several.",
+)
+@click.option("--time", metavar="COLUMN", help="The time of follow-up, to measure a risk score against.")
+@click.option("--event", metavar="COLUMN", help="Whether the follow-up ended in the event (1) or not (0).")
+@click.option("--weights", metavar="COLUMN", help="How much each sample counts in the measures.")
+@click.option("--batch", metavar="COLUMN", help="A label, such as a patient, that the intervals resample by.")
 @reading_flags
-def command(model_file: Path, out: Path | None, as_json: bool, **flags: Any) -> None:
+def command(
+    model_file: Path,
+    out: Path | None,
+    report: Path | None,
+    as_json: bool,
+    rescale: bool,
+    check: bool,
+    **flags: Any,
+) -> None:
     """Score and predict new samples with a saved model.
 
     MODEL is a model.json from `sparsegev fit --out`, or its folder. The model's variables are found in DATA by name,
     and other columns are ignored. The result is CSV, with a row for each sample.
+
+    \b
+      sparsegev apply result cohort.csv --out predictions.csv
+      sparsegev apply result cohort.csv --response subtype --report validation.html
     """
+    from sparsegev.cli import apply_job
     from sparsegev.model import Model
-    from sparsegev.report.summary import NO_SIGNAL, measure_name
-    from sparsegev.tables import read_dataset, table_text, write_table
+    from sparsegev.tables import table_text, write_table, write_text
 
     given = only_given(flags)
     model_file = model_file / "model.json" if model_file.is_dir() else model_file
-    if out and out.resolve() in {
-        path.resolve() for path in (model_file, *given.values()) if isinstance(path, Path)
-    }:
-        raise InputError(f"--out would replace the input {out}. Choose another file.")
-    model, (source, other) = Model.load(model_file), sources(given)
-    if other is not None and len(model.tables) < 2:
-        raise InputError(f"Only CCA takes a second table, and this model is {model.method.upper()}.")
-    datasets = [read_dataset(source, model.tables[0].names)]
-    if other is not None:
-        datasets.append(read_second(other, datasets[0], model.tables[1].names))
+    inputs = [file for source in sources(given) if source for file in source.files()]
+    _require_room({"--out": out, "--report": report}, [model_file, *inputs])
+    if report and not given.keys() & {"response", "time", "labels"}:
+        raise InputError(NO_TRUTH)
+    model = Model.load(model_file)
+    if report and model.predictor is None:
+        raise InputError("--report measures predictions of a response, and this model makes none.")
+    result = apply_job.run(model, given, rescale, check)
+    if report and result.validation is None:
+        raise InputError(NO_TRUTH)
 
-    first, notes = datasets[0], [note for dataset in datasets for note in dataset.notes]
-    table = model.apply(*map(_frame, datasets, model.tables))
-    table.insert(0, "sample", table.index + 1 if first.ids is None else first.ids)
-    if first.y is not None:
-        table.insert(1, "observed", first.y)
-    measures = _measures(model, table)
-    notes += [f"When this model was fitted: {NO_SIGNAL}"] * (model.signal is False)
-
+    # The files come first, so that a closed pipe cannot cost the results.
+    page = result.page(f"{model_file} on {given['data'].name}") if report else ""
     if out:
-        write_table(table, out)
+        write_table(result.table, out)
+    if report:
+        write_text(report, page)
     if as_json:
-        result = {
-            "samples": table.to_dict("records"),
-            "measures": measures,
-            "signal": model.signal,
-            "notes": notes,
-        }
-        click.echo(json.dumps(result, indent=2))
+        click.echo(json.dumps(result.summary(), indent=2))
     elif not out:
-        click.echo(table_text(table).encode(), nl=False)
-    if measures:
-        figures = ", ".join(f"{measure_name(name)} {value:.3f}" for name, value in measures.items())
-        notes.append(
-            f"On these {len(table):,} samples: {figures}. These flatter if the model was fitted on any of them."
-        )
-    for note in notes + [f"Wrote {out}."] * bool(out):
-        click.echo(note, err=True)
+        click.echo(table_text(result.table).encode(), nl=False)
+    for line in (*result.notes, *result.performance(), *(f"Wrote {path}." for path in (out, report) if path)):
+        click.echo(line, err=True)
 
 
-def _frame(dataset: "Dataset", projection: "Projection") -> "pd.DataFrame":
-    import numpy as np
-    import pandas as pd
+def _require_room(outputs: dict[str, Path | None], inputs: list[Path]) -> None:
+    """Refuse to write over an input, to write two things to one file, or to write where we cannot."""
+    from sparsegev.tables import require_writable
 
-    from sparsegev.linalg.arrays import take_columns
-
-    if dataset.unnamed is not None:
-        projection.require_width(dataset.unnamed)
-    return pd.DataFrame(take_columns(dataset.X, np.arange(len(dataset.names))), columns=dataset.names)
-
-
-def _measures(model: "Model", table: "pd.DataFrame") -> dict[str, float]:
-    """How the predictions compare with the observed response, or one table's scores with the other's."""
-    import numpy as np
-
-    from sparsegev.model.measures import held_out_scores
-    from sparsegev.model.predictors import Classifier
-
-    scores, measures = table.filter(regex="^score_"), {}
-    if "second_score_1" in table and len(table) > 2:
-        with np.errstate(invalid="ignore", divide="ignore"):
-            measures = {
-                f"correlation_{k}": table[name].corr(table[f"second_{name}"])
-                for k, name in enumerate(scores, 1)
-            }
-    elif model.predictor is not None and "observed" in table:
-        y = table["observed"].to_numpy()
-        if isinstance(model.predictor, Classifier):
-            classes = model.predictor.classes
-            # A cohort that happens to lack a text label has its other labels read as numbers.
-            y = y.astype(str) if classes.dtype.kind == "U" else y
-            if strangers := set(y.tolist()).difference(classes.tolist()):
-                raise InputError(
-                    f"The response has classes that the model does not know: {listing(sorted(strangers))}. "
-                    f"It knows {listing(classes)}. Recode them, or leave out the response."
-                )
-        elif y.dtype.kind not in "fiub":
-            raise InputError(f"The model predicts a number, and the response has text such as {y[0]!r}.")
-        measures = held_out_scores(model.predictor, scores.to_numpy(), y)
-    return {name: float(value) for name, value in measures.items() if np.isfinite(value)}
+    taken = {path.resolve(): f"the input {path}" for path in inputs}
+    for flag, path in outputs.items():
+        if path is not None:
+            if path.resolve() in taken:
+                raise InputError(f"{flag} would replace {taken[path.resolve()]}. Choose another file.")
+            require_writable(path)
+            taken[path.resolve()] = f"what {flag} writes"

@@ -1,8 +1,11 @@
-"""What `sparsegev fit` is asked to do, from flags and YAML, and the doing of it."""
+"""The work of `sparsegev fit`: read, fit, and measure whatever was asked for."""
 
-from dataclasses import dataclass, fields, replace
+import json
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
+
+import numpy as np
 
 from sparsegev.analysis import Analysis
 from sparsegev.analysis.refits import MAX_REFITS
@@ -10,121 +13,93 @@ from sparsegev.cli.inputs import read_second, sources
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
 from sparsegev.core.registry import registry
-from sparsegev.core.settings import Auto, BasisKind, ResponseKind, Settings
-from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
+from sparsegev.core.settings import Settings
+from sparsegev.core.solving import make_solver
 from sparsegev.errors import InputError, listing
-from sparsegev.methods.cca import two_tables
+from sparsegev.methods import method_class
+from sparsegev.methods.base import Method
+from sparsegev.methods.two_tables import side_by_side
 from sparsegev.model.fitting import fit_model
-from sparsegev.tables import read_dataset, read_groups
+from sparsegev.preparation import encode, table_names, whole_columns
+from sparsegev.tables import Dataset, Source, read_dataset, read_groups
 
-ALIASES = {"d": "n_components", "s": "sparsity", "seed": "random_state"}
-INPUTS = ("data", "labels", "names", "groups", "second")
-Name = str | int
-
-
-@dataclass
-class Config:
-    """The keys of fit's YAML file. Each has the meaning of its flag."""
-
-    data: Path | None = None
-    example: str | None = None
-    response: Name | None = None
-    labels: Path | None = None
-    transpose: bool | None = None
-    id_column: Name | None = None
-    exclude: list[Name] | Name | None = None
-    batch: Name | None = None
-    names: Path | None = None
-    sheet: Name | None = None
-    decimal: Literal[".", ","] | None = None
-    second: Path | None = None
-    second_transpose: bool | None = None
-    second_id_column: Name | None = None
-    second_exclude: list[Name] | Name | None = None
-    method: str | None = None
-    n_components: int | Auto | None = None
-    d: int | Auto | None = None
-    sparsity: int | Auto | None = None
-    s: int | Auto | None = None
-    solver: str | None = None
-    solver_options: dict[str, Any] | None = None
-    response_type: ResponseKind | None = None
-    basis: BasisKind | None = None
-    n_slices: int | Auto | None = None
-    shrinkage: float | Auto | None = None
-    tuning: str | None = None
-    cv: int | None = None
-    screen: int | None = None
-    groups: Path | None = None
-    always_include: list[Name] | Name | None = None
-    random_state: int | None = None
-    seed: int | None = None
-    assess: bool | None = None
-    folds: int | None = None
-    repeats: int | None = None
-    stability: int | None = None
-    permutations: int | None = None
-    jobs: int | None = None
-    out: Path | None = None
+Given = dict[str, Any]
+"""The flags that were typed and the keys of the YAML file, by the keys' names."""
+LEAST = {"folds": 2, "repeats": 1, "stability": 0, "permutations": 0}
 
 
-def with_config(path: Path, flags: dict[str, Any]) -> dict[str, Any]:
-    """The settings of a YAML file, whose paths are relative to it, overridden by these flags."""
-    from sparsegev.core.config import load_config
-
-    given = {key: value for key, value in vars(load_config(path, Config)).items() if value is not None}
-    registry().look_in(path.parent)
-    for alias, name in ALIASES.items():
-        if alias in given and name in given:
-            raise InputError(f"{path} has both {alias} and {name}, which mean the same. Keep one.")
-        if alias in given:
-            given[name] = given.pop(alias)
-    for key, value in given.items():
-        if isinstance(value, Path):
-            given[key] = path.parent / value.expanduser()
-        elif key in ("exclude", "second_exclude", "always_include"):
-            given[key] = tuple(map(str, value if isinstance(value, list) else [value]))
-        elif key in ("response", "id_column", "batch", "sheet", "second_id_column"):
-            given[key] = str(value)
-
-    if "data" in flags or "example" in flags:
-        given = {key: value for key, value in given.items() if key not in ("data", "example")}
-    # The file's options belong to the file's solver.
-    solver = given.get("solver", DEFAULT_SOLVER)
-    options = given.pop("solver_options", {})
-    options = (options if flags.get("solver", solver) == solver else {}) | flags.get("solver_options", {})
-    return given | flags | ({"solver_options": options} if options else {})
-
-
-def run(given: dict[str, Any]) -> Analysis:
-    """Read, fit, and measure whatever was asked for."""
+def run(given: Given) -> Analysis:
+    """Do the job. Whatever can be refused without the data is refused before they are read."""
     if ("data" in given) == ("example" in given):
         raise InputError(
             "Give either a DATA file with --response COLUMN, or --example tang_b for simulated data. See --help."
         )
-    for key, low in (("folds", 2), ("repeats", 1), ("stability", 0), ("permutations", 0)):
+    for key, low in LEAST.items():
         whole_number(key, given.get(key, low), low, MAX_REFITS)
-    chosen = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
-    settings = Settings(**chosen | {"response": given.get("response_type", "auto")})
-    make_solver(settings.solver, settings.solver_options)  # a misspelling is refused before a long read
+    if given.get("jobs", -1) != -1:
+        whole_number("jobs", given["jobs"], 1, why="or -1 for every core")
+    settings = _settings(given)
+    method = method_class(settings.method)
+    make_solver(settings.solver, settings.solver_options)
 
-    data, labels = _simulated(given, settings) if "example" in given else _read(given, settings.method)
-    if "example" in given and "method" not in given:
-        settings = replace(settings, method=registry().load("scenario", given["example"]).method)
+    data, labels = _simulated(given, settings) if "example" in given else _read(given, method)
     if "groups" in given:
-        settings = replace(
-            settings, groups=read_groups(given["groups"], [data.name(j) for j in range(data.p)])
-        )
-    analysis = Analysis(data, fit_model(data, settings), **labels)
-    _measure(analysis, given)
+        settings = replace(settings, groups=read_groups(given["groups"], table_names(data)))
+    if isinstance(settings.priors, dict) and data.y is not None:
+        settings = replace(settings, priors=_by_class(settings.priors, data.y))
+    analysis = Analysis(data, fit_model(data, whole_columns(settings, data)), **labels)
+    _measure(analysis, given, method)
     return analysis
 
 
-def _measure(analysis: Analysis, given: dict[str, Any]) -> None:
+def input_files(given: Given) -> list[Path]:
+    """Every file that the job reads its data from."""
+    files = [given["groups"]] if "groups" in given else []
+    if "data" in given:
+        files += [file for source in sources(given) if source for file in source.files()]
+    return files
+
+
+def unwritten_tables(given: Given) -> list[str]:
+    """The tables that this job's report will not have."""
+    unwritten = [] if given.get("permutations") else ["permutations"]
+    if "time" not in given or given.get("assess") is False:
+        unwritten.append("survival")
+    if given.get("assess") is False:
+        unwritten += ["assessment", "predictions"]
+        if not given.get("stability"):
+            unwritten.append("stability")
+    return unwritten
+
+
+def recorded(given: Given) -> dict[str, Any]:
+    """What was given, as plain data, without what cannot change the results."""
+    kept = {key: value for key, value in given.items() if key not in ("jobs", "out")}
+    if len(kept.get("response", ())) == 1:
+        kept["response"] = kept["response"][0]
+    return json.loads(json.dumps(kept, default=str))
+
+
+def _settings(given: Given) -> Settings:
+    """The keys are named after the fields of `Settings`, but `response` is a column and `groups` a file."""
+    chosen = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
+    chosen |= {"response": given.get("response_type", "auto"), "groups": None}
+    if "example" in given:
+        chosen.setdefault("method", registry().load("scenario", given["example"]).method)
+    return Settings(**chosen)
+
+
+def _by_class(priors: dict[Any, float], y: Any) -> dict[Any, float]:
+    """Flags give classes as text, even those that were read as numbers."""
+    classes = {str(label): label for label in np.unique(y).tolist()}
+    return {classes.get(str(label), label): share for label, share in priors.items()}
+
+
+def _measure(analysis: Analysis, given: Given, method: type[Method]) -> None:
     jobs, design = given.get("jobs", 1), {key: given[key] for key in ("folds", "repeats") if key in given}
     asked = given.get("assess", True if design else None)
-    # A report needs a performance to show, and CCA's training correlations mean little alone.
-    if asked or (asked is None and ("out" in given or analysis.fit.settings.method == "cca")):
+    # A report needs a performance to show, and the training correlations of two tables mean little alone.
+    if asked or (asked is None and ("out" in given or method.assessed_by == "correlation")):
         try:
             analysis.assess(**design, jobs=jobs)
         except InputError as error:
@@ -137,15 +112,17 @@ def _measure(analysis: Analysis, given: dict[str, Any]) -> None:
         analysis.permutation_test(given["permutations"], jobs=jobs)
 
 
-def _read(given: dict[str, Any], method: str) -> tuple[Data, dict[str, Any]]:
+def _read(given: Given, method: type[Method]) -> tuple[Data, dict[str, Any]]:
     """The samples, and what `Analysis` calls them."""
     source, other = sources(given)
-    if (method == "cca") != (other is not None):
-        raise InputError("CCA, and only CCA, takes two tables: give both --method cca and --second FILE.")
-    if method not in ("pca", "cca") and source.response is None and source.labels is None:
+    if other is None and method.n_tables == 2:
+        raise InputError(f"{method.title} takes two tables: give the second with --second FILE.")
+    if other is not None and method.n_tables == 1:
+        raise InputError(f"{method.title} takes one table. To relate it to --second, use --method cca.")
+    if method.needs_response and not source.responses and source.labels is None:
         raise InputError(f"Name the column of {source.file.name} to explain, with --response COLUMN.")
-    first = read_dataset(source)
-    data = Data.of(first.X, first.y, names=first.names, batches=first.batch)
+    first = read_dataset(source, raw=True)
+    data = _data(first, given.get("predictors", ()))
     labels = {
         "source": source.file.name,
         "response": first.response or "y",
@@ -153,17 +130,26 @@ def _read(given: dict[str, Any], method: str) -> tuple[Data, dict[str, Any]]:
         "notes": first.notes,
     }
     if other is not None:
-        second = read_second(other, first)
-        both = two_tables(first.X, second.X, x_names=first.names, y_names=second.names, batches=first.batch)
-        data = replace(both, y=data.y)
+        second = read_second(other, first, raw=True)
+        data = side_by_side(data, _data(second, ()))
         labels |= {"source": f"{source.file.name} and {other.file.name}", "notes": first.notes + second.notes}
     return data, labels
 
 
-def _simulated(given: dict[str, Any], settings: Settings) -> tuple[Data, dict[str, Any]]:
+def _data(dataset: Dataset, annotations: tuple[str, ...]) -> Data:
+    data = Data.of(dataset.X, dataset.y, names=dataset.names, batches=dataset.batch, weights=dataset.weights)
+    several = dataset.y is not None and dataset.y.ndim == 2
+    data = replace(data, ids=dataset.ids, y_names=dataset.responses if several else None)
+    return encode(
+        data, dataset.levels, annotations=annotations, appended=dataset.appended, twins=dataset.twins
+    )
+
+
+def _simulated(given: Given, settings: Settings) -> tuple[Data, dict[str, Any]]:
     from sparsegev.scenarios import simulate
 
-    if stray := given.keys() & {"labels", "transpose", "id_column", "exclude", "batch", "names", "second"}:
+    reading = {field.name for field in fields(Source)} - {"response"}
+    if stray := [key for key in given if key in reading or key.startswith("second")]:
         raise InputError(f"--example reads no file, so leave out {listing(sorted(stray))}.")
     drawn = simulate(given["example"], seed=settings.random_state)
     names = [f"x{j}" for j in range(drawn.X.shape[1])]

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import fields
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from click.testing import CliRunner
 from sparsegev import Settings, SparseSIR
 from sparsegev.cli import main
 from sparsegev.cli.fit import command
-from sparsegev.cli.fit_job import ALIASES, Config
+from sparsegev.cli.fit_config import key_types
+from sparsegev.core.settings import Transform
 from sparsegev.tables import Source
 
 
@@ -140,6 +142,42 @@ def test_yaml_paths_are_relative_to_it_and_flags_override(table):
     assert fit_json("--config job/fit.yaml -s 2 --always-include h")["selected"] == ["a", "b", "c", "h"]
 
 
+def test_yaml_keys_mean_what_their_flags_do(table):
+    table.assign(
+        y=(table["y"] > 0).astype(int), w=np.arange(150) % 3 + 1, g=table["g"].mask(table["g"] > 2, -9)
+    ).to_csv("data.csv")
+    Path("fit.yaml").write_text(
+        "data: data.csv\nresponse: y\nmethod: lda\nweights: w\nadjust_for: a\ntransform: rank\nmissing: -9\n"
+        "polish: false\npriors: {0: 0.9, 1: 0.1}\ntime: ignored\nevent: ignored\n"
+    )
+    flags = "--method lda --weights w --adjust-for a --transform rank --missing -9 --no-polish"
+    typed = fit_json(f"data.csv --response y {flags} --priors 0=0.9 --priors 1=0.1")
+    assert fit_json("--config fit.yaml --response y") == typed
+    assert typed["selected"] == ["b"]
+    assert (typed["settings"]["priors"], typed["settings"]["polish"]) == ({"0": 0.9, "1": 0.1}, False)
+
+
+def test_a_table_as_it_comes(table):
+    table["sex"], table["site"] = ["F", "M"] * 75, ["u", "v", "w"] * 50
+    table["y"] += 2 * (table["site"] == "w")
+    table.loc["s1", "a"] = table.loc["s2", "y"] = table.loc[table.index[20:], "h"] = np.nan
+    table.to_csv("data.csv")
+    text = " ".join(fit("data.csv --response y --out out --repeats 1").stdout.split())
+    for words in ("149 samples", "s2", "1 empty cell", "mostly empty: h", "site (u, v, w)"):
+        assert words in text
+    assert json.loads(Path("out/summary.json").read_text())["selected"] == ["a", "b", "site=v", "site=w"]
+    assert CliRunner().invoke(main, "apply out data.csv --out new.csv").exit_code == 0
+    applied = pd.read_csv("new.csv", index_col="sample")["score_1"].drop("s2")
+    np.testing.assert_allclose(applied, pd.read_csv("out/scores.csv")["score_1"])
+
+
+def test_the_results_outlast_a_failure_to_print(monkeypatch):
+    monkeypatch.setattr("sparsegev.report.terminal.describe", lambda analysis: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        fit("data.csv --response y --out out --no-assess")
+    assert Path("out/model.json").exists()
+
+
 def test_yaml_options_belong_to_the_yaml_solver():
     Path("fit.yaml").write_text("data: data.csv\nresponse: y\ns: 2\nsolver_options: {rule: paper}\n")
     assert fit_json("--config fit.yaml")["settings"]["solver_options"] == {"rule": "paper"}
@@ -147,9 +185,8 @@ def test_yaml_options_belong_to_the_yaml_solver():
 
 
 def test_every_setting_is_a_flag_a_key_and_documented():
-    flags = {parameter.name for parameter in command.params} - {"config", "as_json", "options"}
-    keys = {field.name for field in fields(Config)}
-    assert flags | {"solver_options"} == keys - ALIASES.keys()
+    keys = key_types(command.params).keys()
+    assert get_args(key_types(command.params)["transform"]) == get_args(Transform)
     assert {field.name for field in (*fields(Settings), *fields(Source))} - keys == {"file"}
     manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
     assert [key for key in keys if f"`{key}`" not in manual] == []
@@ -167,6 +204,11 @@ def test_every_setting_is_a_flag_a_key_and_documented():
         ("data.csv --method cca", "--second FILE"),
         ("data.csv --response y --out data.csv", "it is a file"),
         ("scores.csv --response y --out .", "would replace the input"),
+        ("absent.csv --response y --method sirr", "Did you mean 'sir'"),
+        ("absent.csv --response y --jobs 0", "jobs must be"),
+        ("absent.csv --response y --priors 0.5", "CLASS=P"),
+        ("absent.csv --time y", "both --time and --event"),
+        ("--example tang_b --weights x0", "leave out weights"),
         ("--example tang_z", "Unknown scenario"),
         ("--config typo.yaml", "Did you mean 'sparsity'"),
         ("--config twice.yaml", "both s and sparsity"),
