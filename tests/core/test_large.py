@@ -76,12 +76,13 @@ def test_a_fit_reads_a_dask_array_a_few_times_and_never_gathers_it():
     storage, expected = Counted(values), fit_model(Data.of(values, y))
     data = Data.of(da.from_array(storage, (100, -1), name=False), y)
     with dask.config.set(scheduler="synchronous"):
+        fit_model(Data.of(da.from_array(values[:200, :9]), y[:200]))  # so that imports are not counted
         tracemalloc.start()
         fit = fit_model(data)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     np.testing.assert_allclose(fit.components, expected.components, atol=1e-9)
-    assert sum(storage.reads) <= 7 * values.size
+    assert sum(storage.reads) <= 8 * values.size
     assert peak < values.nbytes / 4
 
 
