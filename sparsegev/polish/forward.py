@@ -96,9 +96,13 @@ class Forward:
 def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward | None = None) -> Forward:
     """Fit mu and eta for this basis. `start` is a fit for any similar one, which lends its variances."""
     z, weights, n, d = outcome.z, outcome.weights, outcome.n, B.shape[1]
-    white, rotation = _whiten(B.T @ variables.x, weights)
+    rotation = whitener(B.T @ variables.covariance @ B) if d else np.zeros((0, 0))
+    if rotation.shape[1] < d:
+        raise np.linalg.LinAlgError("The directions are collinear.")
+    B = B @ rotation
+    white = B.T @ variables.x
     shrink = 1 / np.sqrt(1 + (white * white).sum(axis=0) / REACH**2)
-    B, scores = B @ rotation, white * shrink
+    scores = white * shrink
     basis = Basis(np.vstack([scores, outcome.context]), outcome.linear)
 
     # A first mu gives the errors for eta, and eta gives the weights for the final mu.
@@ -155,28 +159,6 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
 def _trust(q: Array) -> Array:
     """The weight that Student's likelihood gives to a sample whose squared error is q times the squared scale."""
     return (NU + 1) / (NU + q)
-
-
-def _whiten(scores: Array, weights: Array) -> tuple[Array, Array]:
-    """Centre and whiten the scores, and return the d x d matrix that did it.
-
-    Samples far outside the ball are pulled in and the scores measured again, but only twice: most scores of
-    sparse data are equal, and a fully robust scale would be zero.
-    """
-    if not len(scores):
-        return scores, np.zeros((0, 0))
-    shares, nearness = weights / weights.sum(), np.ones(len(weights))
-    for _ in range(3):
-        centred = scores - (scores @ (shares * nearness) / (shares @ nearness))[:, None]
-        rotation = whitener((centred * (shares * nearness**2)) @ centred.T)
-        if rotation.shape[1] < len(scores):
-            raise np.linalg.LinAlgError("The directions are collinear.")
-        white = rotation.T @ centred
-        squares = (white * white).sum(axis=0)
-        if squares.max() < 2 * REACH**2:
-            break
-        nearness = REACH / np.sqrt(np.maximum(squares, REACH**2))
-    return white, rotation
 
 
 def _scoring_step(

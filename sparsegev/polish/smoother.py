@@ -3,19 +3,18 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from math import isqrt
 
 import numpy as np
 from scipy.linalg import lapack
 
 from sparsegev.linalg.arrays import Array, chunks
 
-RADIUS = 2.4
-"""The bumps' centres fill a ball of this radius, in standard deviations."""
+LATTICES = {1: (0.4, 81, 0.9), 2: (0.76, 10, 0.9), 3: (1.0, 6, 1.1), 4: (1.1, 5, 1.3), 5: (1.4, 3, 1.5)}
+"""The bumps' centres are the points of a lattice within a ball: 19, 37, 81, 137 or 131 of them.
 
-LATTICES = {1: (25, 0.9), 2: (10, 0.9), 3: (6, 1.1), 4: (5, 1.3), 5: (3, 1.5)}
-"""For each dimension, the ball's squared radius and a bump's width, in lattice steps: 11, 37, 81, 137, 131 bumps.
-
-Narrow bumps follow sharp links, but a lattice of few steps needs wide ones, or it ripples.
+For each dimension: the lattice's step in standard deviations, then the ball's squared radius and a bump's width,
+both in steps. Narrow bumps follow sharp links, but a coarse lattice needs wide ones, or it ripples.
 """
 
 TREND, DETAIL = 1.5, 0.2
@@ -59,13 +58,13 @@ def lattice(d: int) -> Lattice:
     """The bumps for d coordinates with mean 0 and variance 1."""
     if d == 0:
         return Lattice(np.zeros((0, 0)), 1.0, np.zeros((0, 0)), 0.0)
-    squared_steps, width = LATTICES[d]
-    steps = np.sqrt(squared_steps)
-    cube = np.array(list(product(range(-int(steps), int(steps) + 1), repeat=d)))
-    centres = cube[np.vecdot(cube, cube) <= squared_steps] * (RADIUS / steps)
+    step, squared_radius, width = LATTICES[d]
+    reach = isqrt(squared_radius)
+    cube = np.array(list(product(range(-reach, reach + 1), repeat=d)))
+    centres = cube[np.vecdot(cube, cube) <= squared_radius] * step
     prior = bumps(centres.T / TREND, centres / TREND) + DETAIL * np.eye(len(centres))
     penalty, log_determinant = invert(prior)
-    return Lattice(centres, width * RADIUS / steps, penalty, -log_determinant)
+    return Lattice(centres, width * step, penalty, -log_determinant)
 
 
 class Basis:
