@@ -50,7 +50,8 @@ def read_dataset(
         excluded = _excluded(data, source.exclude) if columns is None else set()
         taken = excluded | data.places((*source.roles, *source.predictors, *(columns or ())))
         everyone = Samples.of(data, source, taken)
-        listed = everyone.joined()
+        # Labels that supply some of `columns` may be given for those alone.
+        listed = everyone.joined(finds_response=all(name in data.position for name in columns or ()))
         labelled, y = listed.with_response()
 
         wanted = source.predictors if columns is None else columns

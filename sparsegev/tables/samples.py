@@ -82,8 +82,11 @@ class Samples:
         labels = [] if data.obs is None else [replace(data.obs, notes=data.notes)]
         return cls(source, data, labels, ids, columns, name, taken)
 
-    def joined(self) -> Self:
-        """Add the file of labels, and leave out the samples that it does not list."""
+    def joined(self, finds_response: bool) -> Self:
+        """Add the file of labels, and leave out the samples that it does not list.
+
+        If `finds_response`, a response that is not named is the labels' one free column.
+        """
         source, data, samples = self.source, self.data, self
         if source.labels is None:
             return self
@@ -96,8 +99,8 @@ class Samples:
             )
         rows, keys = label_rows(data, samples.ids, samples.id_name, labels, source)
 
-        # With no header to find the response by, or none asked for, it is the labels' one free column.
-        if not source.responses or not (labels.has_header or data.places(source.responses)):
+        has_no_such_name = source.responses and not labels.has_header and not data.places(source.responses)
+        if has_no_such_name or (finds_response and not source.responses):
             taken = {*keys, *labels.places((source.batch, source.weights, *source.predictors))}
             free = tuple(name for j, name in enumerate(labels.names) if j not in taken)
             if len(free) > 1 or source.time is not None:

@@ -46,6 +46,7 @@ def test_a_cohort_is_read_as_the_model_needs(read):
     data = read(["w", "a"], {"categorical": ["w"], "unlabelled": True}, response="t")
     assert (data.X.tolist(), data.levels) == ([[3, 1], [2, 3], [1, 5], [0, 7]], {"w": list("1234")})
     assert (data.labelled.tolist(), data.y.tolist()) == ([True, True, False, True], [1.5, 2.5, 4.5])
+    assert read(["w", "a"]).y is None
 
 
 @pytest.mark.parametrize(
