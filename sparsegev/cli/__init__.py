@@ -11,7 +11,7 @@ from sparsegev import __version__
 from sparsegev.cli.options import refuse_repeats
 from sparsegev.errors import SparsegevError
 
-COMMANDS = ("fit", "apply", "solve", "bench", "solvers", "check", "new-plugin")
+COMMANDS = ("fit", "apply", "solve", "bench", "methods", "solvers", "check", "new-plugin")
 """Each is the object `command` in the module of its name."""
 
 
