@@ -51,7 +51,8 @@ class Settings:
         ):
             if getattr(self, name) != unset:
                 whole_number(name, getattr(self, name), low, why=f"or {unset!r}")
-        whole_number("cv", self.cv, 2)
+        if not (hasattr(self.cv, "get_n_splits") or isinstance(self.cv, list | tuple)):
+            whole_number("cv", self.cv, 2, why="or a scikit-learn splitter")
         if self.transform not in (None, *get_args(Transform)):
             raise InputError(unknown("transform", self.transform, get_args(Transform)))
         if self.polish not in ("auto", True, False):

@@ -15,10 +15,9 @@ from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks
 from sparsegev.linalg.operators import Covariance, Operator
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
-from sparsegev.methods.chance import chance_r2, variable_costs
+from sparsegev.methods.chance import ALPHA, chance_r2, variable_costs
 from sparsegev.methods.columns import choose_columns
 from sparsegev.methods.evidence import independent_parts, normal_scores, tempered_correlations
-from sparsegev.methods.information import ALPHA
 from sparsegev.methods.two_tables import two_tables
 from sparsegev.preparation import prepared_columns
 

@@ -6,7 +6,9 @@ from scipy.special import betainccinv, chdtri
 from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array
 from sparsegev.methods.base import Method
-from sparsegev.methods.information import ALPHA
+
+ALPHA = 0.02
+"""The chance, roughly, that a variable that is only noise pays its price."""
 
 
 def price(design: Method, degrees: Array | int) -> Array:
@@ -25,7 +27,7 @@ def variable_costs(design: Method, solution: Solution) -> Array:
     return price(design, np.outer(distinct, np.arange(1, solution.d + 1)))[place] / sizes[:, None]
 
 
-def chance_r2(n: int, candidates: float, r: int = 1) -> float:
+def chance_r2(n: float, candidates: float, r: int = 1) -> float:
     """The R^2 on r regressors that the best of so many unrelated variables passes with chance ALPHA."""
     if n <= r + 1:
         return np.inf

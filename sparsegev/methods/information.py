@@ -6,9 +6,7 @@ from scipy.special import chdtri
 from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array
 from sparsegev.methods.base import Method
-
-ALPHA = 0.02
-"""The chance, roughly, that a variable that is only noise pays its price."""
+from sparsegev.methods.chance import ALPHA
 
 ALPHA_AFTER_WEAK = 0.15
 WEAK = 2.5  # a variable is weak if it gains less than this many times its price
@@ -24,7 +22,8 @@ class Information:
 
     def __init__(self, design: Method) -> None:
         problem = design.problem
-        self.groups, self.n, self.r = problem.groups, design.data.n, design.columns.covariances.shape[1]
+        self.groups, self.n = problem.groups, max(design.columns.effective_n, 1)
+        self.r = design.columns.covariances.shape[1]
         self.d = np.arange(1, problem.d + 1)
         candidates = design.data.p if problem.groups is None else problem.n_units
         self.tail = ALPHA / candidates

@@ -1,113 +1,22 @@
 """From samples and settings to a fitted model. The estimators, the command line and studies all come here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
-from sparsegev.core.schema import Schema
 from sparsegev.core.settings import Settings
-from sparsegev.core.solution import Solution
-from sparsegev.core.solving import make_solver
+from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
 from sparsegev.errors import InputError
-from sparsegev.linalg.arrays import Array, Indices, Matrix
-from sparsegev.linalg.standardized import require_finite
 from sparsegev.methods import pose
 from sparsegev.methods.base import Method
-from sparsegev.methods.response import Response
-from sparsegev.polish import Polish, polish
-from sparsegev.preparation import Preparation, prepared_columns
-from sparsegev.tuning.curves import Tuning
-from sparsegev.tuning.tuner import Tuner
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted model. It holds no predictors. Indices count the columns of X.
-
-    Attributes
-    ----------
-    settings : Settings
-        As given, but for how the response was read, which is pinned.
-    solution : Solution
-        In standardised units, over the variables that the solver saw.
-    p : int
-        The number of columns of X.
-    variables : ndarray
-        The columns that the solver saw.
-    mean, scale : ndarray
-        Those of the chosen columns.
-    response : Response or None
-    tuning : Tuning
-    signal : bool or None
-        False if the data show no more than chance would; None if the method has no such test.
-    constant : ndarray
-        The constant columns.
-    twins : dict
-        For each column that copies another, the column that stood for it.
-    summary : dict
-        Figures particular to the method, such as explained variance.
-    method : subclass of Method
-    covariates : ndarray
-        The columns named by `adjust_for`.
-    preparation : Preparation or None
-        The transform and imputation that were learnt from the training samples.
-    schema : Schema or None
-        What the columns are, if X was a table.
-    polish : Polish or None
-        The standard errors and p-values of a polished solution. None if `solution` is the solver's own.
-    explained : ndarray
-        The columns that the covariates explain wholly, which were set aside.
-    """
-
-    settings: Settings
-    solution: Solution
-    p: int
-    variables: Indices
-    mean: Array
-    scale: Array
-    response: Response | None
-    tuning: Tuning
-    signal: bool | None
-    constant: Indices
-    twins: dict[int, int]
-    summary: dict[str, Any]
-    method: type[Method]
-    covariates: Indices
-    preparation: Preparation | None
-    schema: Schema | None
-    polish: Polish | None
-    explained: Indices
-
-    @property
-    def support(self) -> Indices:
-        """The chosen columns, sorted."""
-        return self.variables[self.solution.support]
-
-    @property
-    def loadings(self) -> Array:
-        """The s x d loadings of the chosen columns, in the units of X."""
-        return self.solution.loadings / self.scale[:, None]
-
-    @property
-    def components(self) -> Array:
-        """The d x p directions, in the units of X."""
-        components = np.zeros((self.solution.d, self.p))
-        components[:, self.support] = self.loadings.T
-        return components
-
-    def values(self, X: Matrix, columns: Indices) -> Array:
-        """These columns of any samples, prepared as the training ones were."""
-        values = prepared_columns(self.preparation, X, columns)
-        if not np.isfinite(values).all():
-            require_finite(X, columns)
-        return values
-
-    def transform(self, X: Matrix) -> Array:
-        """The n x d coordinates of samples along the directions. Only the chosen columns are read."""
-        return (self.values(X, self.support) - self.mean) @ self.loadings
+from sparsegev.methods.cells import find_gross_cells, normalised_on
+from sparsegev.methods.copied_rows import group_copies
+from sparsegev.model.fit import Fit
+from sparsegev.polish import polish
+from sparsegev.tuning.tuner import tune
 
 
 def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = True, **changes: Any) -> Fit:
@@ -127,38 +36,73 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
     solver = make_solver(settings.solver, settings.solver_options)
     if data.n < 3:
         raise InputError(f"A fit needs at least 3 samples, and X has {data.n} sample{'s' * (data.n != 1)}.")
+    data = group_copies(data)
     design = pose(data, settings, strict=strict)
-    d, s = (None if size == "auto" else size for size in (settings.n_components, settings.sparsity))
-    if not strict:
-        d = d and min(d, design.max_d)
-        s = s and min(s, design.max_s(s), design.problem.n_units)
-    _require_attainable(design, d, s)
-    solution, tuning = Tuner(design).run(solver, d, s)
+    cells = find_gross_cells(design)
+    # A given s or another solver states a problem, which is solved on the data as they are.
+    repaired = cells is not None and settings.sparsity == "auto" and solver == make_solver(DEFAULT_SOLVER)
+    if cells is not None and repaired:
+        design = pose(cells.repair(data), settings, strict=strict)
+
+    solution, tuning = tune(design, solver, *_given_sizes(design, strict))
     polished = polish(design, solution, tuning)
-    solution = polished.solution if polished else design.finish(solution)
-    columns, Z = design.columns, design.columns.Z
+    held_out = tuning.held_out
+    if polished:
+        solution, held_out = polished.solution, None
+    signal, summary = (
+        polished is not None or tuning.predicts or design.has_signal(solution),
+        design.summary(solution),
+    )
+
+    columns, Z, support = design.columns, design.columns.Z, solution.support
+    mean = Z.mean[support]
+    if held_out is not None and len(columns.covariates):
+        held_out = held_out + (Z.plain.take(support) - Z.residuals(support)) @ solution.loadings
+    if repaired:
+        found = solution.loadings
+        solution, mean = normalised_on(data, design, solution)
+        change = np.linalg.lstsq(found, solution.loadings)[0]
+        if held_out is not None:
+            held_out = held_out @ change + (Z.mean[support] - mean) / Z.scale[support] @ solution.loadings
+        if polished:
+            errors = polished.standard_errors
+            errors = None if errors is None else np.sqrt(errors**2 @ change**2)
+            polished = replace(polished, solution=solution, standard_errors=errors)
     return Fit(
         settings=design.settings,
         solution=solution,
         p=data.p,
         variables=Z.origin,
-        mean=Z.mean[solution.support],
-        scale=Z.scale[solution.support],
+        mean=mean,
+        scale=Z.scale[support],
         response=design.response,
         tuning=tuning,
-        signal=polished is not None
-        or (design.problem.samples is not None and tuning.predicts)
-        or design.has_signal(solution),
+        signal=signal,
         constant=columns.constant,
         twins=columns.twins,
-        summary=design.summary(solution),
+        summary=summary,
         method=type(design),
         covariates=columns.covariates,
         preparation=design.preparation,
         schema=data.schema,
         polish=polished,
         explained=columns.explained,
+        cells=cells,
+        repaired=repaired,
+        n_copied=data.n_copied,
+        held_out=held_out,
     )
+
+
+def _given_sizes(design: Method, strict: bool) -> tuple[int | None, int | None]:
+    """d and s, or None for each that is automatic."""
+    settings = design.settings
+    d, s = (None if size == "auto" else size for size in (settings.n_components, settings.sparsity))
+    if not strict:
+        d = d and min(d, design.max_d)
+        s = s and min(s, design.max_s(s), design.problem.n_units)
+    _require_attainable(design, d, s)
+    return d, s
 
 
 def _require_attainable(design: Method, d: int | None, s: int | None) -> None:

@@ -93,12 +93,16 @@ class ClassifierRecord:
     classes: list[bool | int | float | str]
     weights: list[list[float]]
     intercepts: list[float]
+    doubt: float = 0.0
 
     def build(self, d: int, inputs: int) -> Classifier:
         k = len(self.classes)
         if k < 2 or len(set(self.classes)) < k:
             raise InputError("the classifier needs at least two classes, all different.")
-        return Classifier(np.array(self.classes), **_arrays(self, weights=(inputs, k), intercepts=(k,)))
+        if not 0 <= self.doubt < 1:
+            raise InputError("the classifier's doubt must be at least 0 and below 1.")
+        arrays = _arrays(self, weights=(inputs, k), intercepts=(k,))
+        return Classifier(np.array(self.classes), doubt=self.doubt, **arrays)
 
 
 @dataclass

@@ -20,8 +20,6 @@ class Criterion:
     ----------
     cross_validated : bool
         If true, the tuner makes one instance a fold and averages them. If false, it makes one, on all the data.
-    negligible : float
-        Losses within this share of the best one count as tied with it.
     design : Method
         The training samples and their problem. `design.scores(solution, data)` projects any samples.
     data : Data
@@ -29,7 +27,6 @@ class Criterion:
     """
 
     cross_validated: ClassVar[bool] = True
-    negligible = 0.0
 
     def __init__(self, design: Method, data: Data) -> None:
         self.design, self.data = design, data
@@ -73,8 +70,6 @@ class HeldOutError(NestedCriterion):
     def __init__(self, design: Method, data: Data) -> None:
         super().__init__(design, data)
         self.losses = design.validator(data)
-        if design.scarce and design.response and design.response.categorical:
-            self.negligible = 0.02  # the error goes on falling long after the classes have come apart
 
 
 class DistanceCorrelation(Criterion):

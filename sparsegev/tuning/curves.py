@@ -9,8 +9,9 @@ import numpy as np
 from sparsegev.core.solution import Solution
 from sparsegev.errors import SolverError
 from sparsegev.linalg.arrays import Array
+from sparsegev.tuning import constants
 
-SLACK = 0.5
+AVERAGE = "average"
 TIE = 1e-9
 
 
@@ -45,13 +46,17 @@ class Tuning:
     Attributes
     ----------
     criterion : str or None
-        None when nothing was left to choose; there are then no curves.
+        "average" for the sparse copy of an average. None when nothing was left to choose, and there are no curves.
     curves : list of Curve
         One for each shrinkage tried.
     shrinkage, index, d
         The chosen curve, the place on its grid, and the number of directions.
     path : list of Solution
         The chosen curve's solutions on all the data, at least as far as `index`.
+    held_out : ndarray or None
+        n x d: each sample's scores by folds that did not see it, less what the covariates explain.
+    predicts : bool
+        Whether folds showed clearly that the model beats having none.
     """
 
     criterion: str | None
@@ -60,33 +65,19 @@ class Tuning:
     index: int
     d: int
     path: list[Solution] = field(default_factory=list)
+    held_out: Array | None = None
+    predicts: bool = False
 
     @property
     def curve(self) -> Curve:
         return next(curve for curve in self.curves if curve.shrinkage == self.shrinkage)
 
-    @property
-    def is_close(self) -> bool:
-        """Whether the criterion only just took its last variable, or only just refused a later one."""
-        if self.criterion != "criterion":
-            return False
-        steps = np.diff(self.curve.losses[:, 0, -1], prepend=0)
-        return bool(steps[self.index] > -10 or (steps[self.index + 1 :] < 2).any())
 
-    @property
-    def predicts(self) -> bool:
-        """Whether the chosen point's held-out error is clearly below that of having no model."""
-        if self.criterion != "cv":
-            return False
-        losses = self.curve.losses[self.index, :, -1]
-        return len(losses) > 3 and bool(losses.mean() + 4 * losses.std(ddof=1) / np.sqrt(len(losses)) < 0)
-
-
-def choose(criterion: str, curves: list[Curve], d: int, *, negligible: float | None, any_d: bool) -> Tuning:
+def choose(criterion: str, curves: list[Curve], d: int, *, simplest: bool, any_d: bool) -> Tuning:
     """Pick the smallest model among those tied with the best.
 
-    A model is tied when its excess loss is within `SLACK` standard errors over the folds, or within the share
-    `negligible` of the best loss. With `negligible=None`, only equal losses tie.
+    If `simplest`, a model is tied when its excess loss is within `SLACK` standard errors over the folds.
+    Otherwise only equal losses tie.
     Unless `any_d`, points with fewer than d directions count only if there are no others.
     """
     losses = np.concatenate([curve.losses for curve in curves]).swapaxes(1, 2)
@@ -99,8 +90,8 @@ def choose(criterion: str, curves: list[Curve], d: int, *, negligible: float | N
         raise SolverError(f"The criterion {criterion!r} gave no finite loss.")
     best = np.unravel_index(np.nanargmin(mean), mean.shape)
     slack = TIE * (1 + abs(mean[best]))
-    if negligible is not None:
-        slack += np.maximum(_slack(losses - losses[best]), negligible * abs(mean[best]))
+    if simplest:
+        slack += _slack(losses - losses[best])
     points, ds = np.nonzero(mean - mean[best] <= slack)
     k = np.lexsort((mean[points, ds], sizes[points], ds))[0]
     shrinkage, index = [(c.shrinkage, i) for c in curves for i in range(len(c.sizes))][points[k]]
@@ -119,4 +110,4 @@ def beats(rival: Tuning, holder: Tuning) -> bool:
 def _slack(differences: Array) -> Array | float:
     """`SLACK` standard errors of paired differences, which run over the folds along the last axis."""
     folds = differences.shape[-1]
-    return SLACK * differences.std(axis=-1, ddof=1) / np.sqrt(folds) if folds > 1 else 0.0
+    return constants.SLACK * differences.std(axis=-1, ddof=1) / np.sqrt(folds) if folds > 1 else 0.0

@@ -1,5 +1,7 @@
 """Shuffled, seeded, stratified splits."""
 
+from numbers import Integral
+
 import numpy as np
 
 from sparsegev.errors import InputError
@@ -7,6 +9,10 @@ from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.methods.base import Method
 
 Split = tuple[Indices, Indices]
+
+
+class NoFoldsError(InputError):
+    """The samples cannot be split into folds that each have something to explain."""
 
 
 def stratified_folds(
@@ -24,7 +30,7 @@ def stratified_folds(
     else:
         batch = _by_first_appearance(batches, order)
         if batch.max() == 0:
-            raise InputError("All the samples are in one batch, so no batch can be held out.")
+            raise NoFoldsError("All the samples are in one batch, so no batch can be held out.")
         counts = np.zeros((batch.max() + 1, labels.max() + 1))
         np.add.at(counts, (batch, labels), 1)
         shares = counts / counts.sum(axis=0)
@@ -42,15 +48,36 @@ def design_folds(design: Method, k: int, seed: int | np.random.Generator | None)
     norms = design.columns.Z.row_norms()
     order = norms.argsort(kind="stable")[np.random.default_rng(seed).permutation(data.n)]
     strata = response.strata(data.y, k, order, norms) if response else None
-    folds = stratified_folds(order, strata, k, data.batches)
-    if data.y is not None and response:
-        usable = [(train, test) for train, test in folds if response.varies(data.y[train])]
-        if len(usable) < 2:
-            raise InputError(
-                f"Cross-validation needs more samples: y is {response.describe()}"
-                f"{'' if data.batches is None else ', in too few batches'}. Use tuning='criterion'."
-            )
-        return usable
+    return _usable(design, stratified_folds(order, strata, k, data.batches), 2)
+
+
+def tuning_folds(design: Method) -> list[Split]:
+    """The folds of the setting `cv`: a number of them, a scikit-learn splitter, or a list of its splits."""
+    cv, data = design.settings.cv, design.data
+    if isinstance(cv, Integral):
+        return design_folds(design, int(cv), design.settings.random_state)
+    y = data.y["event"] if data.y is not None and data.y.dtype.names else data.y
+    rows = np.arange(data.n)
+    try:
+        splits = cv.split(rows[:, None], y, data.batches) if hasattr(cv, "split") else cv
+        folds = [(rows[train], rows[test]) for train, test in splits]
+    except (ValueError, IndexError, TypeError) as error:
+        raise InputError(f"cv cannot split these {data.n} samples: {error}") from None
+    # Whatever the splitter, no fold trains on a sample that it holds out, or on another of its batch.
+    batch = rows if data.batches is None else data.batches
+    return _usable(design, [(train[~np.isin(batch[train], batch[test])], test) for train, test in folds], 1)
+
+
+def _usable(design: Method, folds: list[Split], least: int) -> list[Split]:
+    """The folds whose training samples have something to explain."""
+    y, response = design.data.y, design.response
+    folds = [(train, test) for train, test in folds if len(train) > 1 and len(test)]
+    if response and y is not None:
+        folds = [(train, test) for train, test in folds if response.varies(y[train])]
+    if len(folds) < least:
+        about = f": y is {response.describe()}" if response else ""
+        batches = "" if design.data.batches is None else ", in too few batches"
+        raise NoFoldsError(f"Cross-validation needs more samples{about}{batches}. Use tuning='criterion'.")
     return folds
 
 

@@ -1,0 +1,45 @@
+"""The tuner's constants. `benchmarks/ablation.py` shows what each is worth on real and simulated data."""
+
+# When the criterion's fit stands without folds (`clarity.py`).
+
+CLEAR = 2.5
+"""How many times its price the median chosen variable must gain. Where many matter a little, it is below 2."""
+
+CAUTION = 40.0
+"""A missed variable can hold price / n of the residual variance, and the bar rises by this many times that."""
+
+LEFTOVER_LEVEL, LEFTOVER_ERRORS = 0.01, 4.0
+"""Too many other variables are significant at this level if they exceed chance by this many standard errors."""
+
+# The average of cross-validated paths (`average.py`).
+
+SHRINKAGES = (1e-5, 2e-3, 0.1, 2.0)
+"""Spectra need the least, and gene expression the most. A finer grid predicts no better."""
+
+MAX_STEPS = 100
+"""The length of a path. Shorter ones lose where many variables matter."""
+
+SHARPNESS = 1 / 6
+"""The power of the held-out likelihood that weights a model, as a multiple of n. The likelihood itself has 1/2."""
+
+NEGLIGIBLE = 1e-3
+"""A path stops once its models get worse and weigh less than this share of the best one."""
+
+# The sparse copy of that average (`distil.py`).
+
+COPY_SHRINKAGE = 0.25
+"""The share of the average's own shrinkage under which the copy is compared with it."""
+
+PRICE = 0.009
+"""The risk that multiplying the number of variables by e must save."""
+
+DIRECTION_ERRORS = 2.0
+"""A later direction stays if it predicts held-out samples by this many standard errors."""
+
+SIGNAL_ERRORS = 4.0
+"""Held-out samples show a signal at this many standard errors. Folds share samples, so chance reaches past 3."""
+
+# Choosing one point of a cross-validated path (`curves.py`).
+
+SLACK = 0.5
+"""The smallest model within this many standard errors of the best one wins."""
