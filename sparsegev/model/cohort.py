@@ -73,9 +73,9 @@ class Reference:
         if len(wrong):
             (mean, spread), entries = _moments(values), []
             for j in wrong:
-                here = f"{mean[j]:.3g} (SD {spread[j]:.2g})" if len(values) > 1 else f"{mean[j]:.3g}"
+                here = f"{mean[j]:,.4g} (SD {spread[j]:,.4g})" if len(values) > 1 else f"{mean[j]:,.4g}"
                 entries.append(
-                    f"{names[j]} has mean {here}, against {self.mean[j]:.3g} (SD {self.spread[j]:.2g})"
+                    f"{names[j]} has mean {here}, against {self.mean[j]:,.4g} (SD {self.spread[j]:,.4g})"
                 )
             rest = f"; and so do {listing((names[j] for j in wrong[3:]), 20)}" if len(wrong) > 3 else ""
             raise ScaleError(

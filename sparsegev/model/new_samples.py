@@ -35,13 +35,13 @@ class NewSamples:
         if isinstance(X, Dataset):
             self._table, self._levels, self._unnamed = as_matrix(X.X), X.levels, X.unnamed
             self.names, self.repeated = X.names, set(X.twins)
-            ids = np.arange(1, X.X.shape[0] + 1) if X.ids is None else X.ids
+            ids = pd.RangeIndex(1, X.X.shape[0] + 1) if X.ids is None else pd.Index(X.ids)
         else:
             X = to_pandas(X)
             self._table, self.names, ids = X if is_table(X) else as_matrix(X), column_names(X), row_ids(X)
             self._unnamed = self._table.shape[1] if self.names is None else None
             self.repeated = {name for name, count in Counter(self.names).items() if count > 1}
-        self.ids = pd.RangeIndex(self._table.shape[0]) if ids is None else pd.Index(ids)
+        self.ids = pd.RangeIndex(self._table.shape[0]) if ids is None else ids
 
     def require_width(self, width: int) -> None:
         """Columns without names can only be matched by place, so they must all be there."""

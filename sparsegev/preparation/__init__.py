@@ -4,7 +4,6 @@ Text is encoded once, when the table is read. Transforms and imputation are lear
 samples, so that held-out samples never influence them.
 """
 
-from sparsegev.core.inputs import is_table
 from sparsegev.preparation.frames import encode_like, table_data, with_response
 from sparsegev.preparation.learning import Preparation, learn, prepared_columns
 from sparsegev.preparation.notes import describe
@@ -15,7 +14,6 @@ __all__ = [
     "describe",
     "encode",
     "encode_like",
-    "is_table",
     "learn",
     "prepared_columns",
     "table_data",

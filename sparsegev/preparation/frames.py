@@ -120,7 +120,7 @@ def _lacks_response(y: Any) -> Array:
 def _rows(part: Any, keep: Array) -> Any:
     if np.shape(part)[:1] != keep.shape:
         return part
-    if is_anndata(part):
+    if is_anndata(part) or hasattr(part, "categories"):
         return part[keep]
     return part.iloc[keep] if is_pandas(part) else _as_array(part)[keep]
 

@@ -37,7 +37,7 @@ class Preparation:
     gaps : ndarray
         The number of empty training cells in each column.
     set_aside : ndarray
-        The columns that are mostly empty. They are made constant, so that they are never chosen.
+        The columns that are mostly empty, unless the settings name them. They are made constant, and so never chosen.
     """
 
     transform: Transform | None
@@ -98,7 +98,8 @@ def learn(data: Data, settings: Settings) -> Preparation | None:
         return None
     X = data.X if is_sparse(data.X) else _dense(data.X)
     _require_usable(X, data)
-    tables = _tables_of_columns(data, settings)
+    covariates = as_indices("adjust_for", settings.adjust_for, data.p, data.names)
+    tables = _tables_of_columns(data, covariates)
     offsets, quantiles = np.ones(tables.max() + 1), np.zeros((data.p, 0))
     if transform == "rank":
         quantiles = transforms.learn_quantiles(_dense(X))
@@ -112,7 +113,9 @@ def learn(data: Data, settings: Settings) -> Preparation | None:
     nothing = np.zeros(0, dtype=np.intp)
     unfilled = Preparation(transform, tables, offsets, quantiles, np.zeros(0), nothing, nothing)
     fill, gaps = _observed_means(unfilled.transformed(X), data.weights)
-    return replace(unfilled, fill=fill, gaps=gaps, set_aside=np.flatnonzero(gaps > MOSTLY * data.n))
+    forced = as_indices("always_include", settings.always_include, data.p, data.names)
+    set_aside = np.setdiff1d(np.flatnonzero(gaps > MOSTLY * data.n), [*covariates, *forced])
+    return replace(unfilled, fill=fill, gaps=gaps, set_aside=set_aside)
 
 
 def prepared_columns(preparation: Preparation | None, X: Matrix, columns: Indices) -> Array:
@@ -144,12 +147,11 @@ def _require_usable(X: Matrix, data: Data) -> None:
         )
 
 
-def _tables_of_columns(data: Data, settings: Settings) -> Indices:
+def _tables_of_columns(data: Data, covariates: Indices) -> Indices:
     """Covariates, annotations and text are not measurements of the table's kind, so they are not transformed."""
     schema, tables = data.schema or Schema(), np.zeros(data.p, dtype=np.intp)
     if data.split is not None:
         tables[data.split :] = 1
-    covariates = as_indices("adjust_for", settings.adjust_for, data.p, data.names)
     tables[[*covariates, *schema.unmeasured]] = UNTOUCHED
     return tables
 

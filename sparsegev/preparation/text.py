@@ -10,7 +10,8 @@ from sparsegev.core.checks import as_groups, as_indices
 from sparsegev.core.data import Data
 from sparsegev.core.schema import Factor, Schema
 from sparsegev.core.settings import Settings
-from sparsegev.errors import InputError, listing
+from sparsegev.core.solving import make_solver
+from sparsegev.errors import InputError, UnsupportedError, listing
 from sparsegev.linalg.arrays import Array, Matrix, is_sparse, take_columns
 
 
@@ -68,7 +69,8 @@ def level_numbers(name: str, cells: Any, levels: Sequence[str]) -> Array:
 def as_text(cells: Any) -> Any:
     """A pandas Series as stripped text in one Unicode form, with blank cells missing."""
     text = cells.astype("string").str.strip().str.normalize("NFC")
-    return text.mask(text == "")
+    # One empty cell makes pandas hold whole numbers as floats.
+    return text.mask(text == "").str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
 
 
 def table_names(data: Data) -> list[str]:
@@ -97,9 +99,24 @@ def whole_columns(settings: Settings, data: Data) -> Settings:
     groups = as_groups(settings.groups, len(own_places))
     if groups is not None:
         groups = groups[np.searchsorted(own_places, owners)]
-    elif any(data.name(j) not in (covariates or ()) for j in np.flatnonzero(owners != np.arange(data.p))):
+    elif grouped := [
+        factor.name
+        for factor in data.schema.factors
+        if len(factor.columns) > 1 and data.name(factor.columns[0]) not in (covariates or ())
+    ]:
+        _require_groups(settings, grouped)
         groups = owners
     return replace(settings, always_include=forced, adjust_for=covariates, groups=groups)
+
+
+def _require_groups(settings: Settings, names: list[str]) -> None:
+    solver = make_solver(settings.solver, settings.solver_options)
+    if not solver.supports_groups:
+        raise UnsupportedError(
+            f"A text column of three or more levels ({listing(names)}) enters whole, as a group, and the solver "
+            f"{type(solver).__name__} does not support groups. Leave the column out, adjust for it, or use the "
+            "default solver."
+        )
 
 
 def _has_gaps(X: Matrix) -> bool:

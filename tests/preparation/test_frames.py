@@ -33,6 +33,8 @@ def test_text_becomes_indicators_and_no_column_changes_its_number(table):
 def test_only_three_levels_or_more_make_groups(table):
     X = table[0]
     assert whole_columns(Settings(), table_data(X.drop(columns="site"))).groups is None
+    with pytest.raises(InputError, match=r"three or more levels \(site\)"):
+        whole_columns(Settings(solver="lasso_sir"), table_data(X))
     adjusted = whole_columns(Settings(adjust_for="site", always_include=[3]), table_data(X))
     assert adjusted.groups is None
     assert (adjusted.adjust_for, adjusted.always_include) == (
@@ -54,6 +56,12 @@ def test_an_estimator_speaks_of_the_frames_columns(table):
     np.testing.assert_allclose(sir.transform(X[:2]), sir.transform(X)[:2])
     with pytest.raises(InputError, match="'site' has levels that the training samples did not: 'Rome'"):
         sir.transform(X.assign(site="Rome"))
+
+
+def test_numeric_codes_stay_the_same_levels_beside_an_empty_cell():
+    schema = table_data(pd.DataFrame({"stage": pd.Categorical([1, 2, 3] * 4)})).schema
+    encoded = encode_like(pd.DataFrame({"stage": [3, None, 1]}), schema)
+    np.testing.assert_array_equal(encoded, [[0, 1], [np.nan, np.nan], [0, 0]])
 
 
 def test_frames_are_imputed_and_arrays_refused(table):

@@ -84,6 +84,7 @@ def test_sparse_data_and_single_columns_give_the_same(counts, transform):
     np.testing.assert_allclose(sparse.csr_array(X).toarray(), expected, atol=1e-12)
     np.testing.assert_allclose(preparation.columns(thin.X, np.array([7, 2])), expected[:, [7, 2]], atol=1e-12)
     assert preparation.set_aside.tolist() == [3]
+    assert not len(learn(thin, Settings(transform=transform, adjust_for=[3])).set_aside)
 
 
 def test_covariates_and_other_tables_stay_out_of_a_samples_total(counts):
