@@ -1,11 +1,13 @@
-"""The default fit on large data, on two threads and from a cold start; and screening."""
+"""The default fit on large data, on a Dask cluster, on two threads and from a cold start; weights; screening."""
 
 import resource
 import subprocess
 import sys
 import tempfile
+import time
 import tracemalloc
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +24,18 @@ RNG = np.random.default_rng(800_000)
 
 def model_b(n, p):
     X = RNG.standard_normal((n, p))
-    return X, X[:, :4].sum(axis=1) / 2 * np.exp(X[:, 4:8].sum(axis=1) / 2 + 0.5 * RNG.standard_normal(n))
+    return X, response_b(X)
 
 
-def traced(X, y):
+def response_b(X):
+    noise = 0.5 * RNG.standard_normal(len(X))
+    return X[:, :4].sum(axis=1) / 2 * np.exp(X[:, 4:8].sum(axis=1) / 2 + noise)
+
+
+def traced(X, y, **settings):
     """The chosen columns, and the extra memory of the fit in bytes."""
     tracemalloc.start()
-    support = SparseSIR().fit(X, y).get_support(indices=True).tolist()
+    support = SparseSIR(**settings).fit(X, y).get_support(indices=True).tolist()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return support, peak
@@ -36,11 +43,13 @@ def traced(X, y):
 
 def large():
     rows = []
-    for n, p in [(2000, 100_000), (1_000_000, 200)]:
+    for n, p, polish in [(2000, 100_000, "auto"), (1_000_000, 200, False)]:
         X, y = model_b(n, p)
-        fit, product = seconds(lambda X=X, y=y: SparseSIR().fit(X, y), lambda X=X, y=y: y @ X, repeats=3)
-        support, peak = traced(X, y)
-        rows.append({"n": n, "p": p, "s": fit, "in products y @ X": fit / product})
+        fit, product = seconds(
+            partial(SparseSIR(polish=polish).fit, X, y), partial(np.matmul, y, X), repeats=5
+        )
+        support, peak = traced(X, y, polish=polish)
+        rows.append({"n": n, "p": p, "polish": polish, "s": fit, "in products y @ X": fit / product})
         rows[-1] |= {"extra memory / X": peak / X.nbytes, "exact": support == list(range(8))}
     show("Large dense data: model (b)", rows)
 
@@ -62,6 +71,60 @@ def large():
         "The tall X, memory-mapped",
         [{"file MB": X.nbytes // 10**6, "cap MB": cap // 10**6, "chosen": found.strip()}],
     )
+
+
+def _usage():
+    """The bytes that this process has read from files, and its peak memory. Linux only."""
+    import psutil
+
+    return psutil.Process().io_counters().read_chars, 1024 * resource.getrusage(
+        resource.RUSAGE_SELF
+    ).ru_maxrss
+
+
+def cluster(n=8000, p=25_000, chunk=(1000, 2500), workers=2, limit=500 * 10**6):
+    """An uncompressed Zarr store that is larger than all the workers' memory, so file reads count the passes."""
+    import dask.array as da
+    import psutil
+    import zarr
+    from distributed import Client
+
+    def counters():
+        read, peaks = zip(*client.run(_usage).values(), strict=True)
+        return np.array([sum(read), psutil.net_io_counters(pernic=True)["lo"].bytes_sent]), max(peaks)
+
+    options = {"n_workers": workers, "threads_per_worker": 1, "memory_limit": limit}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Client(host="127.0.0.1", dashboard_address=None, **options) as client,
+    ):
+        store = zarr.create_array(folder, shape=(n, p), chunks=chunk, dtype="f8", compressors=None)
+        da.random.default_rng(0).standard_normal((n, p), chunks=chunk).store(store, lock=False)
+        X, y = da.from_zarr(store), response_b(store[:, :8])
+        SparseSIR().fit(X[:, :20], y)  # so that the workers' imports are not counted as reads
+
+        before, start = counters()[0], time.perf_counter()
+        support, peak = traced(X, y)
+        elapsed, (after, worker_peak) = time.perf_counter() - start, counters()
+    read, moved = after - before
+    row = {"X MB": X.nbytes / 1e6, "limit MB": f"{workers} x {limit // 10**6}", "s": elapsed}
+    row |= {"passes": read / X.nbytes, "moved MB": moved / 1e6, "worker peak MB": worker_peak / 1e6}
+    row |= {"caller's extra MB": peak / 1e6, "exact": support == list(range(8))}
+    show(f"Model (b), {n:,} x {p:,}, in Zarr on a local cluster", [row])
+
+
+def adjusted():
+    rows = []
+    for n, p in [(100, 2000), (1000, 600), (5000, 2000), (50_000, 50)]:
+        X, y = model_b(n, p)
+        plain, weighted, partial_fit = seconds(
+            partial(SparseSIR().fit, X, y),
+            partial(SparseSIR().fit, X, y, sample_weight=RNG.uniform(0.5, 1.5, n)),
+            partial(SparseSIR(adjust_for=[20, 21, 22]).fit, X, y),
+        )
+        rows.append({"n": n, "p": p, "ms": 1000 * plain})
+        rows[-1] |= {"with weights": weighted / plain, "with 3 covariates": partial_fit / plain}
+    show("Weights and covariates, as multiples of the plain fit", rows)
 
 
 def single_cell(n=20_000, p=20_000):
@@ -136,6 +199,6 @@ def start_up():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", NoSignalWarning)
-    parts = [large, single_cell, threads, screening, start_up]
+    parts = [large, cluster, adjusted, single_cell, threads, screening, start_up]
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         part()

@@ -16,7 +16,7 @@ from functools import lru_cache
 import numpy as np
 
 from sparsegev.core.data import Data
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, Key, Matrix, chunks, is_sparse, take_columns
+from sparsegev.linalg.arrays import CHUNK, TILE, Array, Indices, Key, Matrix, chunks, is_sparse, take_columns
 from sparsegev.methods.response import is_categorical
 
 MIN_WIDTH = 48  # the columns that the quick look compares; distances are then right to about a tenth
@@ -27,6 +27,7 @@ MAX_GROUP = 10  # copies of one sample, and at most a fifth of the rows; more ar
 MAX_RATIO = 0.5  # of the distance between copies to the distance to the next nearest row
 FALSE_SHARE = 0.002  # the expected share of groups that are found by chance
 PAIRS = 12  # the quick look meets about this many pairs of copies if every sample is present twice
+LONG = 200_000  # and a third as many in a table longer than this, where it would cost a tenth of a fit
 FEW_ROWS = 200  # it takes all the rows of a table as short as this
 LEAF = 256  # a long table is divided into sets of at most this many rows
 TREES = 6  # and in this many ways, as each division parts some copies
@@ -55,7 +56,8 @@ def group_copies(data: Data, *, thorough: bool = False) -> Data:
 
 @lru_cache(maxsize=8)
 def _some_rows(n: int) -> Indices:
-    size = n if n <= FEW_ROWS else int(np.sqrt(2 * PAIRS * n))
+    pairs = PAIRS if n <= LONG else PAIRS / 3
+    size = n if n <= FEW_ROWS else int(np.sqrt(2 * pairs * n))
     return np.sort(np.random.default_rng(0).choice(n, size, replace=False))
 
 
@@ -142,18 +144,26 @@ def _nearest(points: Array, count: int) -> tuple[Indices, Array, Indices]:
     # One product gives every |a|^2 - 2 a'b + |b|^2.
     left = np.column_stack([points, norms, np.ones(n)])
     right = np.column_stack([-2 * points, np.ones(n), norms])
-    close = MAX_RATIO**2 * points.var(axis=0).sum()
-    rows, distances, neighbours = [], [], []
-    for part in chunks(n, CHUNK // n):
-        squares = left[part] @ right.T
-        np.fill_diagonal(squares[:, part], np.inf)
-        near = np.flatnonzero(squares.min(axis=1) < close)
-        order = np.argpartition(squares[near], count - 1, axis=1)[:, :count]
-        order = np.take_along_axis(order, squares[near[:, None], order].argsort(axis=1), axis=1)
-        rows.append(near + part.start)
-        distances.append(np.sqrt(np.maximum(squares[near[:, None], order], 0)))
-        neighbours.append(order)
-    return np.concatenate(rows), np.concatenate(distances), np.concatenate(neighbours)
+    typical = norms.mean() - np.sum(points.mean(axis=0) ** 2)  # half the mean squared distance between rows
+    rows = np.flatnonzero(_least_off_diagonal(left, right) < MAX_RATIO**2 * typical)
+    distances, neighbours = np.empty((len(rows), count)), np.empty((len(rows), count), dtype=np.intp)
+    for part in chunks(len(rows), CHUNK // n):
+        squares, each = left[rows[part]] @ right.T, np.arange(len(rows[part]))[:, None]
+        squares[each, rows[part, None]] = np.inf
+        nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
+        neighbours[part] = nearest[each, squares[each, nearest].argsort(axis=1)]
+        distances[part] = np.sqrt(np.maximum(squares[each, neighbours[part]], 0))
+    return rows, distances, neighbours
+
+
+def _least_off_diagonal(left: Array, right: Array) -> Array:
+    """The least entry of each row of left @ right.T, but for the diagonal, in single precision."""
+    left, right, least = left.astype(np.float32), right.astype(np.float32), np.empty(len(left))
+    for part in chunks(len(left), 4 * TILE // len(left)):
+        product = left[part] @ right.T
+        np.fill_diagonal(product[:, part], np.inf)
+        least[part] = product.min(axis=1)
+    return least
 
 
 def _resolution(points: Array) -> float:
