@@ -1,1 +1,1 @@
-"""Comparative benchmarks: config -> plan -> tasks -> workers -> store -> table."""
+"""Comparative benchmarks: config -> cells -> plan -> tasks -> workers -> store -> table."""

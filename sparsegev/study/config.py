@@ -1,18 +1,19 @@
 """The YAML of a study. Names are checked here, where the line is known; values when the grids are expanded."""
 
-import itertools
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields
-from types import UnionType
-from typing import Annotated, Any, Self, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from sparsegev.core.registry import Kind, registry
+from sparsegev.core.registry import registry
 from sparsegev.core.settings import Settings
 from sparsegev.core.solving import DEFAULT_SOLVER
 from sparsegev.errors import InputError, PluginError, unknown
+from sparsegev.study import outside
+from sparsegev.study.files import Splitting
+from sparsegev.study.grid import Grid, list_fields
 from sparsegev.tables import Source
 
 MAX_TASKS = 1_000_000
@@ -21,48 +22,12 @@ SETTINGS = tuple(field.name for field in fields(Settings) if not field.name.star
 """The settings that an entry may give."""
 
 
-class Grid:
-    """A mapping in which each list is an axis. For the keys in `whole`, only a list of lists is."""
-
-    def __init__(self, given: Mapping[str, Any], whole: Collection[str] = ()) -> None:
-        self.given = dict(given)
-        self.axes = {}
-        for name, value in given.items():
-            value = value.tolist() if hasattr(value, "tolist") else value
-            self.given[name] = value
-            if not isinstance(value, list | tuple | range):
-                continue
-            if name not in whole or (value and all(isinstance(item, list | tuple) for item in value)):
-                if not value:
-                    raise InputError(f"{name} is an empty list.")
-                self.axes[name] = value
-        self.size = math.prod(map(len, self.axes.values()))
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for values in itertools.product(*self.axes.values()):
-            yield self.given | dict(zip(self.axes, values, strict=True))
-
-
-def _list_fields(kind: type) -> list[str]:
-    """The fields of a dataclass that take a list as one value."""
-
-    def takes_list(hint: Any) -> bool:
-        origin = get_origin(hint) or hint
-        if origin in (Union, UnionType):
-            return any(map(takes_list, get_args(hint)))
-        return hint is Any or (
-            isinstance(origin, type) and issubclass(origin, Collection) and origin is not str
-        )
-
-    return [name for name, hint in get_type_hints(kind).items() if takes_list(hint)]
-
-
-def load(kind: Kind, name: str) -> Any:
-    """Something from the registry that workers can load too."""
+def load_plugin(kind: Any, name: str) -> Any:
+    """An outside estimator, or something from the registry, that workers can load too."""
     if name.startswith("__main__:"):
         raise InputError(f"Workers cannot import {name}. Move it to a module, and give that module's name.")
     try:
-        return registry().load(kind, name)
+        return outside.load_estimator(name) if kind == "estimator" else registry().load(kind, name)
     except PluginError as error:
         raise InputError(str(error)) from error
 
@@ -74,10 +39,10 @@ def _require_known(what: str, given: Collection[str], valid: Collection[str]) ->
 
 
 class DataEntry(BaseModel):
-    """A scenario or a file, with its own settings and any settings of the fit that all solvers share."""
+    """Scenarios or a file, with their own settings and any settings of the fit that all solvers share."""
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
-    scenario: str | None = None
+    scenario: str | Annotated[list[str], Field(min_length=1)] | None = None
     label: str | None = None
 
     @model_validator(mode="before")
@@ -89,33 +54,43 @@ class DataEntry(BaseModel):
     def _check(self) -> Self:
         given = self.model_extra or {}
         if self.scenario is None and "file" not in given:
-            _require_known("key", given.keys() - {"n", "p"}, ["scenario", "label", *self.own_keys, *SETTINGS])
+            _require_known(
+                "key", given.keys() - {"n", "p"}, ["scenario", "label", *own_keys(None), *SETTINGS]
+            )
             raise InputError("Give a scenario or a file.")
-        _require_known("key", given, ["label", *self.own_keys, *SETTINGS])
-        self.grid()
+        for scenario in self.grids():
+            what = f"key of {scenario}:" if isinstance(self.scenario, list) else "key"
+            _require_known(what, given, ["label", *own_keys(scenario), *SETTINGS])
         return self
 
-    @property
-    def kind(self) -> Any:
-        """The dataclass that the entry's own settings fill."""
-        return Source if self.scenario is None else load("scenario", self.scenario)
+    def grids(self) -> dict[str | None, Grid]:
+        """The grid of each scenario. That of a file is under None."""
+        scenarios = self.scenario if isinstance(self.scenario, list) else [self.scenario]
+        return {
+            name: Grid(self.model_extra or {}, list_fields(_kind(name)) + list_fields(Settings))
+            for name in scenarios
+        }
 
-    @property
-    def own_keys(self) -> list[str]:
-        keys = [field.name for field in fields(self.kind) if field.init]
-        return keys if self.scenario else [*keys, "holdout", "split"]
 
-    def grid(self) -> Grid:
-        return Grid(self.model_extra or {}, _list_fields(self.kind) + _list_fields(Settings))
+def own_keys(scenario: str | None) -> list[str]:
+    """The keys of a data entry that are not settings of the fit: a scenario's, or for None a file's."""
+    kinds = [_kind(scenario)] if scenario else [Source, Splitting]
+    return [field.name for kind in kinds for field in fields(kind) if field.init]
+
+
+def _kind(scenario: str | None) -> Any:
+    return Source if scenario is None else load_plugin("scenario", scenario)
 
 
 class SolverEntry(BaseModel):
-    """A solver, its options, and any settings of the fit."""
+    """A solver or an outside estimator, its options, and any settings of the fit."""
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
-    name: str = DEFAULT_SOLVER
+    name: str | None = None
+    estimator: str | None = None
     label: str | None = None
     options: dict[str, Any] | None = None
+    warm_up: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -128,23 +103,36 @@ class SolverEntry(BaseModel):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _require_known("key", self.model_extra or {}, ["name", "label", "options", *SETTINGS])
-        valid = [field.name for field in fields(load("solver", self.name))]
-        _require_known(f"option of {self.name}:", self.options or {}, valid)
+        given = self.model_extra or {}
+        _require_known("key", given, [*type(self).model_fields, *SETTINGS])
+        if self.estimator is None:
+            self.name = self.name or DEFAULT_SOLVER
+            valid = [field.name for field in fields(load_plugin("solver", self.name))]
+            _require_known(f"option of {self.name}:", self.options or {}, valid)
+        elif self.name is not None:
+            raise InputError(
+                "Give the name of a solver or an estimator, not both. Use label for its name in results."
+            )
+        elif unused := [key for key in given if key not in outside.SETTINGS]:
+            raise InputError(
+                f"The setting {unused[0]} has no effect on an estimator. Put its own under options."
+            )
+        else:
+            outside.check_options(
+                load_plugin("estimator", self.estimator), self.estimator, self.options or {}
+            )
         self.grids()
         return self
 
     def grids(self) -> tuple[Grid, Grid]:
         """Of the settings, and of the options."""
-        return (
-            Grid(self.model_extra or {}, _list_fields(Settings)),
-            Grid(self.options or {}, _list_fields(load("solver", self.name))),
-        )
+        whole = list_fields(load_plugin("solver", self.name)) if self.name else []
+        return Grid(self.model_extra or {}, list_fields(Settings)), Grid(self.options or {}, whole)
 
 
 def _known_metric(name: str) -> str:
     if name != "objective_gap":
-        load("metric", name)
+        load_plugin("metric", name)
     return name
 
 
@@ -159,11 +147,11 @@ class Study(BaseModel):
     test_samples: int = Field(200, ge=0, le=100_000)
     metrics: list[Annotated[str, AfterValidator(_known_metric)]] | None = Field(None, min_length=1)
     data: list[DataEntry] = Field(min_length=1)
-    solvers: list[SolverEntry] = Field([SolverEntry.model_construct()], min_length=1)
+    solvers: list[SolverEntry] = Field([SolverEntry.model_construct(name=DEFAULT_SOLVER)], min_length=1)
 
     def require_within_limits(self, replicates: int) -> None:
         """Count the tasks without listing them, and refuse too many."""
-        data = sum(entry.grid().size for entry in self.data)
+        data = sum(grid.size for entry in self.data for grid in entry.grids().values())
         solvers = sum(math.prod(grid.size for grid in entry.grids()) for entry in self.solvers)
         if data * solvers * replicates > MAX_TASKS or data * solvers > MAX_CELLS:
             raise InputError(

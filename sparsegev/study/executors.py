@@ -1,142 +1,91 @@
 """Spread batches of tasks over this machine or a Dask cluster. A batch is the tasks of one draw."""
 
-import queue
 import threading
 import uuid
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from sparsegev.errors import InputError, SparsegevError
 from sparsegev.study.tasks import Emit, Record, Task
-from sparsegev.study.worker import Stopped, Worker
+from sparsegev.study.worker import WorkerPool
 
 Batch = list[Task]
+Pending = Future[list[Record]]
 
-
-class Crew:
-    """Workers, one for each batch in hand."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._workers: list[Worker] = []
-        self._idle: list[Worker] = []
-        self._stopped = False
-
-    def run(self, batch: Batch, emit: Emit) -> None:
-        """Hand each task's record to `emit` as it finishes."""
-        with suppress(Stopped), self._borrow() as worker:
-            for task in batch:
-                emit(worker.run(task))
-
-    def stop(self) -> None:
-        """Kill the workers. Their unfinished tasks leave no record."""
-        with self._lock:
-            self._stopped = True
-        for worker in self._workers:
-            worker.stop()
-
-    @contextmanager
-    def _borrow(self) -> Iterator[Worker]:
-        with self._lock:
-            if self._stopped:
-                raise Stopped
-            if not self._idle:
-                self._workers.append(Worker())
-                self._idle.append(self._workers[-1])
-            worker = self._idle.pop()
-        yield worker
-        self._idle.append(worker)
+POLL = 0.5
+"""Waits come in steps of this many seconds, as Ctrl-C cannot break a long one on Windows."""
+QUEUED = 4
+"""The batches submitted for each worker, so that none stands idle and a large study is never listed whole."""
 
 
 def run_locally(batches: Iterable[Batch], jobs: int, save: Emit) -> Generator[Record, None, None]:
-    """Save and yield each record as it comes. Each of joblib's threads drives one worker process."""
-    from joblib import Parallel, delayed
-
-    crew, saved = Crew(), queue.SimpleQueue[Record | BaseException | None]()
-
-    def emit(record: Record) -> None:
-        save(record)
-        saved.put(record)
-
-    def drive() -> None:
-        try:
-            Parallel(jobs, backend="threading", batch_size=1)(
-                delayed(crew.run)(batch, emit) for batch in feed
-            )
-            saved.put(None)
-        except BaseException as error:
-            saved.put(error)
-
-    stopping = threading.Event()
-    remaining = iter(batches)
-    feed = iter(lambda: None if stopping.is_set() else next(remaining, None), None)
-    driver = threading.Thread(target=drive, daemon=True)
-    driver.start()
+    """Save each record as it comes, and yield it when its batch ends. Each thread drives one worker process."""
+    workers, threads = WorkerPool(), ThreadPoolExecutor(jobs)
     try:
-        while (item := _next(saved)) is not None:
-            if isinstance(item, BaseException):
-                raise item
-            yield item
+        for _, future in _finished(lambda batch: threads.submit(workers.run, batch, save), batches, jobs):
+            yield from future.result()
     finally:
-        stopping.set()
-        crew.stop()
-        driver.join()
+        workers.stop()
+        threads.shutdown(cancel_futures=True)
 
 
 def run_on_cluster(batches: Iterable[Batch], address: str, save: Emit) -> Generator[Record, None, None]:
     """The same on Dask's workers. Records come back as events, and again with the batch in case one is lost."""
     client, study = _connect(address), f"sparsegev-{uuid.uuid4().hex}"
-    from distributed import KilledWorker
+    executor, saved, lock = client.get_executor(pure=False), set[str](), threading.Lock()
 
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    remaining, running, awaited = iter(batches), {}, set[str]()
-
-    def submit(count: int) -> None:
-        for batch in islice(remaining, count):
-            future = client.submit(_run_batch, study, batch, pure=False)
-            running[future] = batch
-            awaited.update(task.key for task in batch)
-            future.add_done_callback(inbox.put)
+    def save_once(record: Record) -> None:
+        with lock:
+            if record["key"] not in saved:
+                saved.add(record["key"])
+                save(record)
 
     try:
-        client.subscribe_topic(study, lambda event: inbox.put(event[1]))
-        submit(256 + 4 * sum(client.nthreads().values()))
-        while running:
-            if isinstance(item := _next(inbox), dict):
-                records = [item]
-            else:
-                batch = running.pop(item)
-                try:
-                    records = item.result()
-                except KilledWorker:
-                    reason = "The cluster lost each worker that had this draw."
-                    records = [task.failure("lost", reason) for task in batch]
-                except Exception as error:
-                    raise SparsegevError(
-                        f"The cluster failed ({type(error).__name__}: {error}). Its workers need the same "
-                        "sparsegev and plugins. Finished tasks are saved: run the study again to resume."
-                    ) from error
-                submit(1)
-            for record in records:
-                if record["key"] in awaited:
-                    awaited.remove(record["key"])
-                    save(record)
-                    yield record
+        client.subscribe_topic(study, lambda event: save_once(event[1]))
+        # An adaptive cluster grows with its queue, so that is long even when there are few workers.
+        width = 64 + sum(client.nthreads().values())
+        for batch, future in _finished(
+            lambda batch: executor.submit(_run_batch, study, batch), batches, width
+        ):
+            for record in _cluster_records(batch, future):
+                save_once(record)
+                yield record
     finally:
         with suppress(Exception):
             if client.status == "running":
-                client.cancel(list(running))
-                client.run(_dismiss, study, on_error="ignore", callback_timeout=10)
+                executor.shutdown(wait=False)
+                client.run(_stop_workers, study, on_error="ignore", callback_timeout=10)
         client.close()
 
 
-def _next(items: "queue.SimpleQueue[Any]") -> Any:
-    """Wait in short steps, as Ctrl-C cannot break a long one on Windows."""
+def _finished(
+    submit: Callable[[Batch], Pending], batches: Iterable[Batch], workers: int
+) -> Iterator[tuple[Batch, Pending]]:
+    """Keep the workers supplied, and yield each batch with its future once that is done."""
+    remaining, running = iter(batches), dict[Pending, Batch]()
     while True:
-        with suppress(queue.Empty):
-            return items.get(timeout=0.5)
+        running |= {submit(batch): batch for batch in islice(remaining, QUEUED * workers - len(running))}
+        if not running:
+            return
+        for future in wait(running, POLL, FIRST_COMPLETED).done:
+            yield running.pop(future), future
+
+
+def _cluster_records(batch: Batch, future: Pending) -> list[Record]:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        return [task.failure("lost", "The cluster lost each worker that had this draw.") for task in batch]
+    except Exception as error:
+        raise SparsegevError(
+            f"The cluster failed ({type(error).__name__}: {error}). Its workers need the same "
+            "sparsegev and plugins. Finished tasks are saved: run the study again to resume."
+        ) from error
 
 
 def _connect(address: str) -> Any:
@@ -150,22 +99,16 @@ def _connect(address: str) -> Any:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
 
-_crews: dict[str, Crew] = {}
-"""On a Dask worker, the crew of each study."""
+_pools: dict[str, WorkerPool] = {}
+"""On a Dask worker, the child processes of each study."""
 
 
 def _run_batch(study: str, batch: Batch) -> list[Record]:
     from distributed import get_worker
 
-    records = []
-
-    def emit(record: Record) -> None:
-        records.append(record)
-        get_worker().log_event(study, record)
-
-    _crews.setdefault(study, Crew()).run(batch, emit)
-    return records
+    pool = _pools.setdefault(study, WorkerPool())
+    return pool.run(batch, lambda record: get_worker().log_event(study, record))
 
 
-def _dismiss(study: str) -> None:
-    _crews.setdefault(study, Crew()).stop()
+def _stop_workers(study: str) -> None:
+    _pools.setdefault(study, WorkerPool()).stop()

@@ -1,132 +1,88 @@
-"""What a metric sees, and the built-in metrics.
+"""The built-in metrics.
 
-A metric is a function of an `Outcome` that returns a number, or None where it does not apply. Give the function
-an attribute `version`, and change it when its values change: studies then measure it again.
+A metric is a function of an `Outcome` that returns a number. Where it does not apply it raises `UnsupportedError`
+with the reason, or returns None. Its attribute `higher_is_better`, if it has one, lets a report mark the best.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sparsegev.core.data import Data
-from sparsegev.linalg.arrays import Array, Indices, take_columns
+from sparsegev.errors import UnsupportedError
+from sparsegev.linalg.arrays import Array, take_columns
 from sparsegev.linalg.dcor import distance_correlation
 from sparsegev.linalg.eigen import whitener
-from sparsegev.methods.cca import canonical_correlations
-from sparsegev.model.fitting import Fit
-from sparsegev.model.measures import held_out_scores
-from sparsegev.model.predictors import fit_predictor
+from sparsegev.model.measures import class_scores, number_scores, several_scores
+from sparsegev.model.survival import concordance
+from sparsegev.study.outcome import Outcome as Outcome
 
-LINK_SAMPLES = 300
-"""On simulated data the link behind `r2` learns from this many samples, or it would cost more than the fit."""
+M = TypeVar("M", bound=Callable[[Outcome], float])
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """One solver's fit to one draw of the data.
+def _best(*, high: bool) -> Callable[[M], M]:
+    def mark(metric: M) -> M:
+        metric.higher_is_better = high  # type: ignore[attr-defined]
+        return metric
 
-    Attributes
-    ----------
-    fit : Fit
-        `fit.support` holds the chosen columns, and `fit.components` the d x p directions in the units of X.
-    train : Data
-        The samples that the fit saw.
-    test : Data or None
-        Held-out samples.
-    truth : ndarray or None
-        The true p x d basis of simulated data.
-    time : float
-        The seconds that the fit took, screening and tuning included.
-
-    Examples
-    --------
-    >>> from sparsegev import Data, Outcome, fit_model, simulate
-    >>> drawn = simulate("tang_c", n=500, p=30)
-    >>> data = Data.of(drawn.X, drawn.y)
-    >>> exact_recovery(Outcome(fit_model(data), data, truth=drawn.basis))
-    1.0
-    """
-
-    fit: Fit
-    train: Data
-    test: Data | None = None
-    truth: Array | None = None
-    time: float = 0.0
-
-    @cached_property
-    def true_support(self) -> Indices | None:
-        """The active columns of simulated data, sorted."""
-        return None if self.truth is None else np.flatnonzero(self.truth.any(axis=1))
-
-    @cached_property
-    def train_scores(self) -> Array:
-        """The training samples' coordinates along the fitted directions."""
-        return self.fit.transform(self.train.X)
-
-    @cached_property
-    def test_scores(self) -> Array | None:
-        """The held-out samples' coordinates."""
-        return None if self.test is None else self.fit.transform(self.test.X)
-
-    @cached_property
-    def _held_out(self) -> dict[str, float]:
-        """The scores of a predictor that learns y from the training coordinates."""
-        response, y = self.fit.response, self.train.y
-        if response is None or y is None or self.test is None:
-            return {}
-        assert self.test_scores is not None and self.test.y is not None
-        every = 1 if response.categorical or self.truth is None else -(-len(y) // LINK_SAMPLES)
-        predictor = fit_predictor(self.train_scores[::every], y[::every], response.categorical)
-        return held_out_scores(predictor, self.test_scores, self.test.y)
+    return mark
 
 
-Metric = Callable[[Outcome], float | None]
+def _truth(outcome: Outcome) -> Array:
+    if outcome.truth is None:
+        raise UnsupportedError("Only a scenario has a known truth.")
+    return outcome.truth
 
 
-def _of_counts(formula: Callable[[int, int, int, int], float | None]) -> Metric:
-    """A metric from the numbers of true positives, false positives, active and inactive variables."""
-
-    @wraps(formula)
-    def metric(outcome: Outcome) -> float | None:
-        if outcome.truth is None or outcome.true_support is None:
-            return None
-        chosen, active = outcome.fit.support, len(outcome.true_support)
-        hits = int(outcome.truth[chosen].any(axis=1).sum())
-        return formula(hits, len(chosen) - hits, active, outcome.fit.p - active)
-
-    return metric
+def _true_basis(outcome: Outcome) -> Array:
+    if not (truth := _truth(outcome)).any():
+        raise UnsupportedError("The scenario has no active variable.")
+    return truth
 
 
-@_of_counts
-def active_recovery(hits: int, false: int, active: int, inactive: int) -> float:
+def _errors(outcome: Outcome) -> tuple[int, int]:
+    """The numbers of active variables that are missed, and of inactive ones that are chosen."""
+    active, chosen = _truth(outcome).any(axis=1), outcome.fit.support
+    hits = int(active[chosen].sum())
+    return int(active.sum()) - hits, len(chosen) - hits
+
+
+@_best(high=True)
+def active_recovery(outcome: Outcome) -> float:
     """Every active variable is chosen."""
-    return float(hits == active)
+    missed, _ = _errors(outcome)
+    return float(missed == 0)
 
 
-@_of_counts
-def inactive_recovery(hits: int, false: int, active: int, inactive: int) -> float:
+@_best(high=True)
+def inactive_recovery(outcome: Outcome) -> float:
     """No inactive variable is chosen."""
+    _, false = _errors(outcome)
     return float(false == 0)
 
 
-@_of_counts
-def exact_recovery(hits: int, false: int, active: int, inactive: int) -> float:
+@_best(high=True)
+def exact_recovery(outcome: Outcome) -> float:
     """The chosen variables are the active ones."""
-    return float(hits == active and false == 0)
+    return float(_errors(outcome) == (0, 0))
 
 
-@_of_counts
-def tpr(hits: int, false: int, active: int, inactive: int) -> float | None:
+@_best(high=True)
+def tpr(outcome: Outcome) -> float:
     """The share of the active variables that are chosen."""
-    return hits / active if active else None
+    missed, _ = _errors(outcome)
+    active = _true_basis(outcome).any(axis=1).sum()
+    return (active - missed) / active
 
 
-@_of_counts
-def fpr(hits: int, false: int, active: int, inactive: int) -> float | None:
+@_best(high=False)
+def fpr(outcome: Outcome) -> float:
     """The share of the inactive variables that are chosen."""
-    return false / inactive if inactive else None
+    _, false = _errors(outcome)
+    if not (inactive := np.sum(~_truth(outcome).any(axis=1))):
+        raise UnsupportedError("The scenario has no inactive variable.")
+    return false / inactive
 
 
 def size(outcome: Outcome) -> float:
@@ -139,114 +95,168 @@ def dimension(outcome: Outcome) -> float:
     return outcome.fit.solution.d
 
 
-def _cosines(outcome: Outcome) -> Array | None:
-    """The cosines of the principal angles between the fitted and true subspaces, largest first."""
-    if outcome.truth is None or not outcome.truth.any():
-        return None
-    A, B = outcome.fit.loadings, outcome.truth
-    overlap = whitener(A.T @ A).T @ (A.T @ B[outcome.fit.support]) @ whitener(B.T @ B)
-    return np.minimum(np.linalg.svd(overlap, compute_uv=False), 1)
+def _cosines(outcome: Outcome) -> Array:
+    """For each true direction, the cosine of a principal angle to the fitted subspace, largest first."""
+    A, B = outcome.fit.loadings, _true_basis(outcome)
+    cosines = np.zeros(B.shape[1])
+    if A.size:
+        overlap = whitener(A.T @ A).T @ (A.T @ B[outcome.fit.support]) @ whitener(B.T @ B)
+        cosines[: min(overlap.shape)] = np.linalg.svd(overlap, compute_uv=False)
+    return np.minimum(cosines, 1)
 
 
-def max_correlation(outcome: Outcome) -> float | None:
+@_best(high=True)
+def max_correlation(outcome: Outcome) -> float:
     """The largest canonical correlation of the fitted and true bases."""
-    cosines = _cosines(outcome)
-    return None if cosines is None else float(cosines[0])
+    return _cosines(outcome)[0]
 
 
-def min_correlation(outcome: Outcome) -> float | None:
+@_best(high=True)
+def min_correlation(outcome: Outcome) -> float:
     """The smallest canonical correlation of the fitted and true bases; zero if a direction is missing."""
-    if (cosines := _cosines(outcome)) is None or outcome.truth is None:
-        return None
-    return float(cosines[-1]) if len(cosines) == outcome.truth.shape[1] else 0.0
+    return _cosines(outcome)[-1]
 
 
-def projection_distance(outcome: Outcome) -> float | None:
+@_best(high=False)
+def projection_distance(outcome: Outcome) -> float:
     """The Frobenius distance between the orthogonal projections on the fitted and true subspaces."""
-    if (cosines := _cosines(outcome)) is None or outcome.truth is None:
-        return None
+    cosines = _cosines(outcome)
     # ||P - Q||^2 = rank P + rank Q - 2 sum cos^2.
-    return float(np.sqrt(max(dimension(outcome) + outcome.truth.shape[1] - 2 * cosines @ cosines, 0)))
+    return np.sqrt(max(dimension(outcome) + len(cosines) - 2 * cosines @ cosines, 0))
 
 
-def loss(outcome: Outcome) -> float | None:
+@_best(high=False)
+def loss(outcome: Outcome) -> float:
     """||AA' - BB'||^2 for the fitted and true bases, both normalised under Sigma: (5) of Tang et al."""
-    rows, split = outcome.true_support, outcome.train.split
-    if outcome.truth is None or rows is None or not len(rows):
-        return None
-    A, B = outcome.fit.loadings, outcome.truth[rows]
-    if outcome.fit.settings.method == "pca":
+    truth, train = _true_basis(outcome), outcome.train
+    rows = np.flatnonzero(truth.any(axis=1))
+    A, B = outcome.fit.loadings, truth[rows]
+    if outcome.fit.method.orthonormal_directions:
         A, B = A @ whitener(A.T @ A), B @ whitener(B.T @ B)
     else:
-        X = take_columns(outcome.train.X, rows)
+        X = take_columns(train.X, rows)
         X -= X.mean(axis=0)
         # With two tables, Sigma has no cross-covariances.
-        first = rows < (split or outcome.fit.p)
-        scores = np.vstack([X @ (B * table[:, None]) for table in (first, ~first)])
+        tables = [(table.start <= rows) & (rows < table.stop) for table in outcome.fit.method.tables(train)]
+        scores = np.vstack([X[:, table] @ B[table] for table in tables])
         B = B @ whitener(scores.T @ scores / len(X))
     _, in_fit, in_truth = np.intersect1d(outcome.fit.support, rows, assume_unique=True, return_indices=True)
     cross = A[in_fit].T @ B[in_truth]
     # ||AA' - BB'||^2 = ||A'A||^2 + ||B'B||^2 - 2 ||A'B||^2.
-    return float(max(np.sum((A.T @ A) ** 2) + np.sum((B.T @ B) ** 2) - 2 * np.sum(cross**2), 0))
+    return max(np.sum((A.T @ A) ** 2) + np.sum((B.T @ B) ** 2) - 2 * np.sum(cross**2), 0)
 
 
-def direction_mse(outcome: Outcome) -> float | None:
-    """The squared error of the sign-aligned unit direction, when the fit and the truth have one each."""
-    if outcome.truth is None or outcome.truth.shape[1] != 1 or dimension(outcome) != 1:
-        return None
-    cosine = max_correlation(outcome)
-    return None if cosine is None else 2 - 2 * cosine
+@_best(high=False)
+def direction_mse(outcome: Outcome) -> float:
+    """The squared error of the sign-aligned unit direction."""
+    if _true_basis(outcome).shape[1] != 1 or dimension(outcome) > 1:
+        raise UnsupportedError("It needs one true direction and one fitted.")
+    # A fit that chose nothing has the zero vector.
+    return 1 + dimension(outcome) - 2 * max_correlation(outcome)
 
 
-def prediction_mse(outcome: Outcome) -> float | None:
-    """The held-out mean squared error of the least-squares fit of y on the coordinates."""
-    response, test = outcome.fit.response, outcome.test
-    if response is None or response.categorical or test is None:
-        return None
-    y, scores = np.asarray(outcome.train.y, dtype=float), outcome.train_scores
-    # The coordinates are centred and uncorrelated, with variance 1.
-    predicted = y.mean() + outcome.test_scores @ (scores.T @ y / len(y))
-    return float(np.mean((np.asarray(test.y, dtype=float) - predicted) ** 2))
+def _held_out(outcome: Outcome, *kinds: str) -> tuple[Data, Array]:
+    """The held-out samples and their response, which must be of one of these kinds."""
+    if outcome.response.kind not in kinds:
+        raise UnsupportedError(f"It does not apply to {outcome.response.noun}.")
+    test = outcome.held_out
+    assert test.y is not None
+    return test, test.y
 
 
-def dcor(outcome: Outcome) -> float | None:
+@_best(high=False)
+def prediction_mse(outcome: Outcome) -> float:
+    """The held-out mean squared error of an outside estimator's predictions, or of a line through the coordinates."""
+    test, y = _held_out(outcome, "numbers")
+    if outcome.predicted is not None and outcome.predicted.own:
+        return rmse(outcome) ** 2
+    known, scores = np.asarray(outcome.train.y, dtype=float), outcome.train_scores
+    root = np.ones(len(known)) if outcome.train.weights is None else np.sqrt(outcome.train.weights)
+    line = np.linalg.lstsq(np.column_stack([root, root[:, None] * scores]), root * known)[0]
+    errors = y.astype(float) - line[0] - outcome.test_scores @ line[1:]
+    return float(np.average(errors**2, weights=test.weights))
+
+
+@_best(high=True)
+def dcor(outcome: Outcome) -> float:
     """The held-out distance correlation of y and the coordinates."""
-    response, scores = outcome.fit.response, outcome.test_scores
-    if response is None or scores is None or outcome.test is None:
-        return None
-    y = np.asarray(outcome.test.y, dtype=None if response.categorical else float)
-    return distance_correlation(scores, y, categorical=response.categorical)
+    _, y = _held_out(outcome, "numbers", "classes")
+    scores, categorical = outcome.test_scores, outcome.response.kind == "classes"
+    if scores is None or not scores.size:
+        return 0.0
+    return distance_correlation(scores, y if categorical else y.astype(float), categorical=categorical)
 
 
-def accuracy(outcome: Outcome) -> float | None:
+@_best(high=True)
+def accuracy(outcome: Outcome) -> float:
     """The share of held-out samples put in their own class."""
-    return outcome._held_out.get("accuracy")
+    test, y = _held_out(outcome, "classes")
+    return float(np.average(outcome.predictions.values == y, weights=test.weights))
 
 
-def r2(outcome: Outcome) -> float | None:
-    """The held-out R^2 of a smooth link from the coordinates to y."""
-    return outcome._held_out.get("r2")
+@_best(high=False)
+def log_loss(outcome: Outcome) -> float:
+    """The mean of minus the log of the probability that a held-out sample's own class is given."""
+    test, y = _held_out(outcome, "classes")
+    predictions = outcome.predictions
+    if predictions.probabilities is None or predictions.classes is None:
+        raise UnsupportedError("The estimator has no predict_proba.")
+    return class_scores(y, predictions.probabilities, predictions.classes, test.weights)["log_loss"]
 
 
-def table_correlation(outcome: Outcome) -> float | None:
-    """For CCA, the mean held-out correlation of the two tables' scores."""
-    if outcome.fit.settings.method != "cca" or outcome.test is None:
-        return None
-    return float(canonical_correlations(outcome.fit, outcome.test).mean())
+@_best(high=True)
+def r2(outcome: Outcome) -> float:
+    """The held-out R^2; with several responses, its mean over them."""
+    test, y = _held_out(outcome, "numbers", "several")
+    Y, predicted = (values.reshape(test.n, -1) for values in (y, outcome.predictions.values))
+    if np.isnan(value := several_scores(Y, predicted, list(map(str, range(Y.shape[1]))), test.weights)["r2"]):
+        raise UnsupportedError("The held-out responses are all equal.")
+    return value
 
 
-def explained_variance(outcome: Outcome) -> float | None:
-    """For PCA, the variance of the held-out samples along the components, in all."""
-    if outcome.fit.settings.method != "pca" or outcome.test_scores is None:
-        return None
-    return float(np.sum(outcome.test_scores**2) / len(outcome.test_scores))
+@_best(high=False)
+def rmse(outcome: Outcome) -> float:
+    """The held-out root mean squared error."""
+    test, y = _held_out(outcome, "numbers")
+    return number_scores(y, outcome.predictions.values, test.weights)["rmse"]
 
 
+@_best(high=True)
+def c_index(outcome: Outcome) -> float:
+    """The share of comparable held-out pairs in which the sample with the earlier event has the higher risk."""
+    test, y = _held_out(outcome, "censored")
+    if np.isnan(value := concordance(y, outcome.predictions.values, test.weights)):
+        raise UnsupportedError("No two held-out samples can be compared.")
+    return value
+
+
+@_best(high=True)
+def table_correlation(outcome: Outcome) -> float:
+    """The mean held-out correlation of two tables' scores."""
+    if outcome.fit.method.assessed_by != "correlation":
+        raise UnsupportedError(f"It does not apply to {outcome.fit.method.title}.")
+    method: Any = outcome.fit.method  # one that is assessed by correlation has `correlations`
+    return method.correlations(outcome.fit, outcome.held_out).mean()
+
+
+@_best(high=True)
+def explained_variance(outcome: Outcome) -> float:
+    """The variance of the held-out samples along the components, in all."""
+    if outcome.fit.method.assessed_by != "variance":
+        raise UnsupportedError(f"It does not apply to {outcome.fit.method.title}.")
+    test = outcome.held_out
+    return np.sum(outcome.fit.transform(test.X) ** 2) / test.n
+
+
+@_best(high=True)
 def objective(outcome: Outcome) -> float:
     """Tr(B'MB)."""
-    return outcome.fit.solution.objective
+    if np.isnan(value := outcome.fit.solution.objective):
+        raise UnsupportedError("An outside estimator has no M.")
+    return value
 
 
+@_best(high=False)
 def time(outcome: Outcome) -> float:
     """The seconds that the fit took."""
     return outcome.time

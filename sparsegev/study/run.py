@@ -1,7 +1,7 @@
 """Run a study, or what is left of it."""
 
 import platform
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from pathlib import Path
@@ -9,19 +9,24 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+from joblib import effective_n_jobs
 
 from sparsegev.core.checks import whole_number
 from sparsegev.core.progress import track
 from sparsegev.errors import InputError
 from sparsegev.study import store
-from sparsegev.study.executors import run_locally, run_on_cluster
-from sparsegev.study.plan import make_plan
+from sparsegev.study.executors import Batch, run_locally, run_on_cluster
+from sparsegev.study.plan import Draws, Plan, keys_of, make_plan
 from sparsegev.study.table import results_table
+from sparsegev.study.tasks import Record, Task, task_key
 from sparsegev.tables import write_table
 
 Config = str | Path | Mapping[str, Any]
+Labels = str | Collection[str] | None
 FEW = 64
 """With no more tasks than this, workers share even the solvers of one draw, so that none stands idle."""
+TABLE = "results.csv"
+REPORT = ("report.html", "summary.csv", "summary.tex", "paired.csv", "ranks.csv")
 
 
 def run_study(
@@ -31,7 +36,8 @@ def run_study(
     jobs: int = 1,
     scheduler: str | None = None,
     replicates: int | None = None,
-    solvers: Collection[str] | None = None,
+    solvers: Labels = None,
+    rerun: Labels = None,
     report: bool = True,
 ) -> pd.DataFrame:
     """Run every solver on every draw of the data, and return a row for each task.
@@ -51,14 +57,16 @@ def run_study(
         Run this many replicates, whatever the config says.
     solvers : collection of str, optional
         Run only the solvers with these labels. The table still has every result of the study that `out` holds.
+    rerun : collection of str, optional
+        Run the solvers with these labels again, even where `out` has their results.
     report : bool
         Whether to write report.html, the figures and the summaries into `out`.
 
     Returns
     -------
     DataFrame
-        As results.csv. `attrs["ran"]` counts the tasks that this call ran, and `attrs["notes"]` says how
-        each file was read.
+        As results.csv. `attrs["ran"]` counts the tasks that this call ran, `attrs["remeasured"]` those of them
+        that had stored directions and lacked only metrics, and `attrs["notes"]` says how each file was read.
 
     Examples
     --------
@@ -72,36 +80,47 @@ def run_study(
     if scheduler is not None and jobs != 1:
         raise InputError("Give jobs or a scheduler, not both: a cluster has its own workers.")
     plan = make_plan(config, replicates)
-    wanted = replicates or plan.replicates, plan.labels([solvers] if isinstance(solvers, str) else solvers)
-    manifest = plan.manifest() | {"versions": _versions()}
+    wanted, again = _wanted(plan, replicates, solvers, rerun)
+    manifest, report = plan.manifest() | {"versions": _versions()}, report and out is not None
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)
+        outputs = store.output_folder(folder)
+        outputs.require_room([TABLE, *REPORT] if report else [TABLE])
         stack.enter_context(store.locked(folder))
         records = store.read_records(folder)
+        if outputs.unrecorded:  # list the outputs of format 1, before its manifest is replaced
+            with outputs.writing(keep=outputs.unrecorded):
+                pass
         store.write_manifest(folder, manifest)
-        _, left = plan.count(records, *wanted)
         try:
             with store.journal(folder, records) as save:
-                batches = plan.batches(dict(records), *wanted)
-                if left <= FEW:
-                    batches = ([task] for batch in batches for task in batch)
-                work = (
-                    run_on_cluster(batches, scheduler, save)
-                    if scheduler
-                    else run_locally(batches, jobs, save)
-                )
+                # Written down first, so that an interrupted rerun resumes and does not fall back on old results.
+                for key in again.intersection(records):
+                    save({"key": key, "status": store.DISCARDED})
+                draws = plan.unfinished(wanted, records)
+                keys = list(keys_of(draws))
+                earlier = _with_directions(folder, records, keys)
+                batches = _batches(plan, draws, earlier, split=len(keys) <= FEW)
+                if scheduler:
+                    work = run_on_cluster(batches, scheduler, save)
+                else:
+                    work = run_locally(batches, effective_n_jobs(jobs), save)
                 with closing(work):
-                    for _ in track(work, left, plan.title) if left else ():
+                    for _ in track(work, len(keys), plan.title) if keys else ():
                         pass
         finally:
             table = results_table(manifest, records)
-            write_table(table, folder / "results.csv")
-        if report and out is not None:
-            from sparsegev.report.study import write_report
+            figures = [f"figures/{path.name}" for path in folder.glob("figures/*")]
+            with outputs.writing(keep=[*REPORT, *figures]) as stage:
+                write_table(table, stage / TABLE)
+        if report:
+            from sparsegev.report.study.page import write_report
 
-            write_report(table, manifest, folder)
-    table.attrs.update(ran=left, notes=manifest["notes"])
+            with outputs.writing(keep=[TABLE]) as stage:
+                write_report(table, manifest, stage)
+    table.attrs.update(ran=len(keys), remeasured=len(earlier), notes=manifest["notes"])
+    table.attrs["named_metrics"] = plan.study.metrics is not None
     return table
 
 
@@ -109,12 +128,39 @@ def count_tasks(
     config: Config,
     out: str | Path | None = None,
     replicates: int | None = None,
-    solvers: Collection[str] | None = None,
+    solvers: Labels = None,
+    rerun: Labels = None,
 ) -> tuple[int, int]:
-    """Check a study, and count its tasks and those that `out` has no result for. Nothing is written."""
+    """Check a study, and count its tasks and those that would run in `out`. Nothing is written."""
     plan = make_plan(config, replicates)
-    records = {} if out is None else store.read_records(Path(out))
-    return plan.count(records, replicates or plan.replicates, plan.labels(solvers))
+    wanted, again = _wanted(plan, replicates, solvers, rerun)
+    stored = {} if out is None else store.read_records(Path(out))
+    left = plan.unfinished(wanted, {key: record for key, record in stored.items() if key not in again})
+    return len(list(keys_of(wanted))), len(list(keys_of(left)))
+
+
+def _wanted(plan: Plan, replicates: int | None, solvers: Labels, rerun: Labels) -> tuple[Draws, set[str]]:
+    """The tasks that were asked for, and the keys of those among them that must run again."""
+    only, again = ([labels] if isinstance(labels, str) else list(labels or ()) for labels in (solvers, rerun))
+    wanted = plan.draws(replicates, only and only + again)
+    return wanted, set(keys_of(plan.draws(replicates, again))) if again else set()
+
+
+def _with_directions(folder: Path, records: Mapping[str, Record], keys: list[str]) -> dict[str, Record]:
+    """The records, with their stored directions, of those of these tasks that need no new fit."""
+    fitted = {key for key in keys if key in records and records[key]["status"] == "ok"}
+    return {
+        key: records[key] | {"directions": parts}
+        for key, parts in store.read_directions(folder, fitted).items()
+    }
+
+
+def _batches(plan: Plan, draws: Draws, earlier: Mapping[str, Record], *, split: bool) -> Iterator[Batch]:
+    for replicate, cells in draws:
+        tasks = [
+            Task(cell, replicate, plan.context, earlier.get(task_key(cell.key, replicate))) for cell in cells
+        ]
+        yield from ([task] for task in tasks) if split else [tasks]
 
 
 def _versions() -> dict[str, str]:

@@ -1,29 +1,34 @@
-"""A study's folder: a manifest of what was asked, and a journal that only grows."""
+"""A study's folder: a manifest of what was asked, and two journals that only grow."""
 
 import json
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
 from sparsegev.errors import InputError
-from sparsegev.study.tasks import Emit, Record
+from sparsegev.report.folder import OutputFolder
+from sparsegev.study.tasks import Emit, Record, plain
 from sparsegev.tables import write_text
 
-FORMAT = 1
-MANIFEST, JOURNAL = "manifest.json", "results.jsonl"
-OUTPUTS = ("results.csv", "report.html", "summary.csv", "summary.tex", "paired.csv")
+FORMAT = 2
+"""Format 1 differs only in lacking directions.jsonl and some fields, which readers treat as empty."""
+MANIFEST, RESULTS, DIRECTIONS, LOCK = "manifest.json", "results.jsonl", "directions.jsonl", ".lock"
+DISCARDED = "discarded"
+"""The status of a line which says that a task's earlier result no longer counts."""
+_LINE_START = b'{"format":'
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold the folder against other runs. The system frees the lock however the process ends."""
-    read_manifest(folder)
+    _require_ours(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
+    lock = FileLock(folder / LOCK)
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -36,51 +41,110 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _require_ours(folder: Path) -> None:
+    """Refuse a folder in which one of the store's own names is taken by a file that no study wrote."""
+    read_manifest(folder)
+    for name in (RESULTS, DIRECTIONS, LOCK):
+        path = folder / name
+        if not os.path.lexists(path):
+            continue
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(len(_LINE_START))
+            # A journal may have been cut short anywhere, and a lock is empty.
+            if not start or (name != LOCK and _LINE_START.startswith(start.rstrip())):
+                continue
+        raise InputError(f"{folder} has a {name} that no study wrote. Move it, or use another folder.")
+
+
+def output_folder(folder: Path) -> OutputFolder:
+    """The tables, figures and report, which are made from the stored results."""
+    manifest = read_manifest(folder)
+    return OutputFolder(folder, _outputs_of_format_1(folder) if manifest and manifest["format"] == 1 else ())
+
+
+def _outputs_of_format_1(folder: Path) -> list[str]:
+    """Format 1 kept no list of the files that it wrote, so they are known by text that each always had."""
+    marks = {
+        "results.csv": "solver,replicate,status,",
+        "summary.csv": "solver,tasks,failed,metric,count,",
+        "paired.csv": "solver,reference,metric,count,",
+        "summary.tex": "% Means (standard errors) over the tasks",
+        "report.html": "Made by sparsegev",
+    }
+    texts = {
+        name: (folder / name).read_text("utf-8", "replace") for name in marks if (folder / name).is_file()
+    }
+    figures = [path.relative_to(folder).as_posix() for path in folder.glob("figures/study-*.pdf")]
+    shown = [name for name in figures if name in texts.get("report.html", "")]
+    return [name for name, text in texts.items() if marks[name] in text] + shown
+
+
 def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """The manifest, or None in a new folder. A folder whose files a study would spoil is refused."""
+    """The manifest, or None in a new folder."""
     path = folder / MANIFEST
-    if not path.exists():
-        foreign = [name for name in OUTPUTS if (folder / name).exists()]
-        if foreign and not (folder / JOURNAL).exists():
-            raise InputError(f"{folder} has a {foreign[0]} that no study wrote. Use another folder.")
+    if not os.path.lexists(path):
         return None
-    manifest = _parse(path.read_bytes())
+    manifest = _parse(path.read_bytes()) if path.is_file() else None
     if manifest is None or "cells" not in manifest:
-        raise InputError(f"{path} is not the manifest of a study. Remove it, or use another folder.")
+        raise InputError(f"{path} is not the manifest of a study. Move it, or use another folder.")
     return manifest
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    write_text(folder / MANIFEST, json.dumps({"format": FORMAT, **manifest}, indent=1, default=str) + "\n")
+    write_text(folder / MANIFEST, json.dumps({"format": FORMAT, **manifest}, indent=1, default=plain) + "\n")
 
 
 def read_records(folder: Path) -> dict[str, Record]:
     """The last record of each task. A torn or damaged line is skipped, so its task runs again."""
-    if not (folder / JOURNAL).exists():
-        return {}
-    with (folder / JOURNAL).open("rb") as lines:
-        records = filter(None, map(_parse, lines))
-        return {record["key"]: record for record in records if "key" in record and "status" in record}
+    last = {line["key"]: line for line in _lines(folder / RESULTS) if "status" in line}
+    return {key: record for key, record in last.items() if record["status"] != DISCARDED}
+
+
+def read_directions(folder: Path, keys: Collection[str]) -> dict[str, dict[str, Any]]:
+    """The stored directions of those of these tasks that have any."""
+    return {line["key"]: line for line in _lines(folder / DIRECTIONS) if line["key"] in keys} if keys else {}
 
 
 @contextmanager
 def journal(folder: Path, records: dict[str, Record]) -> Iterator[Emit]:
-    """A function that adds a record to these and to the file, at once. Any thread may call it."""
+    """A function that adds a record to these and to the files, at once. Any thread may call it."""
     lock = threading.Lock()
-    with (folder / JOURNAL).open("a+b") as file:
-        if file.tell():
-            file.seek(-1, 2)
-            if file.read(1) != b"\n":
-                file.write(b"\n")  # close a torn line, or it would swallow the next one
+    with _appending(folder / RESULTS) as results, _appending(folder / DIRECTIONS) as directions:
 
         def save(record: Record) -> None:
-            line = json.dumps({"format": FORMAT, **record}, separators=(",", ":")).encode() + b"\n"
+            brief = {name: value for name, value in record.items() if name != "directions"}
             with lock:
-                file.write(line)
-                file.flush()
-                records[record["key"]] = record
+                if "directions" in record:
+                    _append(directions, {"key": record["key"], **record["directions"]})
+                _append(results, brief)
+                if record["status"] == DISCARDED:
+                    del records[record["key"]]
+                else:
+                    records[record["key"]] = brief
 
         yield save
+
+
+@contextmanager
+def _appending(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("a+b") as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                file.write(b"\n")  # close a torn line, or it would swallow the next one
+        yield file
+
+
+def _append(file: IO[bytes], line: dict[str, Any]) -> None:
+    file.write(json.dumps({"format": FORMAT} | line, separators=(",", ":")).encode() + b"\n")
+    file.flush()
+
+
+def _lines(path: Path) -> Iterator[dict[str, Any]]:
+    if path.exists():
+        with path.open("rb") as file:
+            yield from (line for line in map(_parse, file) if line and "key" in line)
 
 
 def _parse(text: bytes) -> dict[str, Any] | None:

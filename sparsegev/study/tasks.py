@@ -1,15 +1,15 @@
 """Tasks and their records, as plain data."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sparsegev.core.registry import Snapshot
+
 if TYPE_CHECKING:
-    from sparsegev.study.draws import Origin
+    from sparsegev.study.cells import Cell
 
 Record = dict[str, Any]
 """What became of a task: one line of results.jsonl."""
@@ -18,27 +18,14 @@ Emit = Callable[[Record], None]
 
 def digest(*parts: Any) -> str:
     """A short hash of plain data, which is the same on every machine and for any order of a mapping's keys."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:20]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=plain).encode()).hexdigest()[:20]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """What stands in JSON for a value that it has no form for."""
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def code_version(plugin: Any) -> str:
-    """The version of a solver's or scenario's class, or of a metric.
-
-    The built-in ones change with the package. For others, an edit to the class or function itself counts too.
-    """
-    version = str(getattr(plugin, "version", ""))
-    if getattr(plugin, "__module__", "").partition(".")[0] in ("sparsegev", "sparsegev_solvers"):
-        return version
-    try:
-        return f"{version}+{digest(inspect.getsource(plugin))[:8]}"
-    except (OSError, TypeError):
-        return version
 
 
 def task_key(cell: str, replicate: int) -> str:
@@ -47,39 +34,40 @@ def task_key(cell: str, replicate: int) -> str:
 
 
 @dataclass(frozen=True)
-class Task:
-    """One solver on one draw of the data.
+class Context:
+    """What all the tasks of a study share.
 
     Attributes
     ----------
-    key : str
-    origin : Origin
-        Where the data come from.
-    replicate : int
-    settings : dict
-        Fields of `Settings`. Those left out follow the draw.
-    versions : dict
-        Those of the package and the solver, which the worker must have too.
     metrics : dict
         The version of each metric to measure.
-    family : str
-        Tasks of one family run the same code, and so share a warm-up.
-    folder : path
-        Where to look for the modules of "module:attribute" names.
+    plugins : Snapshot
+        What a worker needs in order to find the same plugins as the study's own process.
     time_limit, grace : float
         The seconds that a fit may take (None for any), and the extra for phases that may import or compile.
     """
 
-    key: str
-    origin: "Origin"
-    replicate: int
-    settings: dict[str, Any]
-    versions: dict[str, str]
     metrics: dict[str, str]
-    family: str
-    folder: Path
+    plugins: Snapshot
     time_limit: float | None
     grace: float
+
+
+@dataclass(frozen=True)
+class Task:
+    """One solver on one draw of the data.
+
+    A task that lacks only some metrics has its `earlier` record, with the stored directions in it.
+    """
+
+    cell: "Cell"
+    replicate: int
+    context: Context
+    earlier: Record | None = None
+
+    @property
+    def key(self) -> str:
+        return task_key(self.cell.key, self.replicate)
 
     def failure(self, status: str, reason: str) -> Record:
         """The record of this task's failure."""

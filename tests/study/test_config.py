@@ -33,6 +33,15 @@ TANG = {"scenario": "tang_a"}
         ({"data": [TANG | {"n": 10**6, "p": 10**6}]}, "past the limit"),
         ({"data": [{"file": "absent.csv", "response": "y"}]}, "no file .*absent.csv"),
         ({"data": [{"file": "${NO_SUCH_NAME}/x.csv"}]}, "environment variable NO_SUCH_NAME"),
+        ({"data": [{"scenario": ["tang_a", "spiked"], "rho": 0.5}]}, "key of spiked: 'rho'"),
+        ({"data": [{"file": "a.csv", "folds": 5, "holdout": 0.5}]}, "holdout or folds"),
+        ({"solvers": [{"method": "sirr"}]}, "Did you mean 'sir'"),
+        ({"solvers": [{"estimator": "LassoCV"}]}, "module:name"),
+        ({"solvers": [{"estimator": "unruly:Unruly"}]}, "not a scikit-learn estimator"),
+        ({"solvers": [{"estimator": "shutil:copyfile"}]}, "parameters begin X, y, d"),
+        ({"solvers": [{"estimator": "unruly:marginal", "options": {"kep": 3}}]}, "Did you mean 'keep'"),
+        ({"solvers": [{"estimator": "unruly:marginal", "sparsity": 3}]}, "no effect on an estimator"),
+        ({"solvers": [{"estimator": "unruly:marginal", "name": "ridge"}]}, "not both"),
         ({"replicates": 10**9}, "2,000,000,000 tasks"),
         ({"data": [TANG | {key: [*range(10, 1010)] for key in ("n", "p", "noise")}]}, "2,000,000,000 tasks"),
     ],
@@ -64,15 +73,11 @@ def test_repeated_data_run_once(config):
     assert count_tasks(config(data=[TANG | {"n": [100, 200]}, TANG | {"n": 100}])) == (4, 4)
 
 
-def test_editing_a_solver_changes_its_key(config, folder):
-    def key():
-        return make_plan(config(solvers=["unruly:Unruly"])).cells[0][0].key
-
-    before, module = key(), folder / "unruly.py"
-    module.write_text(module.read_text() + "\n# A note.\n")
-    assert key() == before
-    module.write_text(module.read_text().replace("os._exit(3)", "os._exit(33)"))
-    assert key() != before
+def test_a_list_of_scenarios_and_of_folds(config):
+    plan = make_plan(config(data=[{"scenario": ["tang_a", "tang_c"], "n": [50, 60], "cv": [3, 4]}]))
+    assert [(cell.data.label, cell.settings["cv"]) for [cell] in plan.cells] == [
+        (name, cv) for name in ("tang_a", "tang_c") for _ in (50, 60) for cv in (3, 4)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from sparsegev import Data, InputError, run_study
-from sparsegev.study.draws import held_out_rows
 from sparsegev.study.plan import make_plan
+from sparsegev.study.splits import held_out_rows
 
 
 def write(path, X, y):
@@ -71,3 +72,47 @@ def test_other_methods_on_a_file(config, folder):
     assert table.at["lda", "accuracy"] > 0.9 and table.at["cca", "table_correlation"] > 0.9
     assert table["selected"][1:].tolist() == ["g1; g5"] * 2
     assert table[metrics].notna().to_numpy().tolist() == np.eye(3, dtype=bool).tolist()
+
+
+@pytest.mark.parametrize(
+    ("y", "splitter"), [(np.arange(30.5, 60), RepeatedKFold), (["b", "a", "a"] * 10, RepeatedStratifiedKFold)]
+)
+def test_folds_are_those_of_scikit_learn(config, folder, y, splitter):
+    write(folder / "a.csv", np.arange(60.0).reshape(2, 30).T, y)
+    plan = make_plan(config(data=[{"file": "a.csv", "response": "y", "folds": 5, "repeats": 2}]))
+    held_out = [cell.data.origin.draw(k).test.X[:, 0].tolist() for k, [cell] in plan.draws()]
+    splits = splitter(n_splits=5, n_repeats=2, random_state=0).split(np.zeros(30), y)
+    assert held_out == [test.tolist() for _, test in splits]
+
+
+def test_copied_rows_are_held_out_together(config, folder):
+    X = np.random.default_rng(0).standard_normal((30, 40))
+    write(folder / "a.csv", np.vstack([X, X]), ["a", "b"] * 30)
+    for more in ({}, {"folds": 3}):
+        draw = (
+            make_plan(config(data=[{"file": "a.csv", "response": "y", **more}]))
+            .cells[0][0]
+            .data.origin.draw(1)
+        )
+        assert draw.test.n >= 14 and set(draw.test.X[:, 0]).isdisjoint(draw.train.X[:, 0])
+
+
+def test_survival_several_responses_covariates_and_a_table_with_gaps_and_text(config, folder):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.standard_normal((200, 5))).add_prefix("g")
+    table["site"] = rng.choice(["north", "south", "east"], 200)
+    table["y1"], table["y2"] = table["g0"] + 3 * (table["site"] == "north"), table["g0"] - table["g1"]
+    table[["y1", "y2"]] += 0.2 * rng.standard_normal((200, 2))
+    table["t"], table["e"] = rng.exponential(np.exp(-2 * table["g2"])), rng.random(200) < 0.7
+    table.loc[3, "g4"] = np.nan
+    table.to_csv(folder / "a.csv", index=False)
+    data = [
+        {"label": "survival", "time": "t", "event": "e", "exclude": ["y1", "y2"]},
+        {"label": "several", "response": [["y1", "y2"]], "exclude": ["t", "e"]},
+        {"label": "adjusted", "response": "y1", "exclude": ["t", "e", "y2"], "adjust_for": ["site"]},
+    ]
+    metrics = ["r2", "sparsegev.study.metrics:c_index"]
+    path = config(data=[{"file": "a.csv"} | entry for entry in data], replicates=1, metrics=metrics)
+    rows = run_study(path).set_index("data")
+    assert rows["reason"].tolist() == [""] * 3 and rows.at["survival", "c_index"] > 0.7
+    assert rows["r2"][1:].min() > 0.9 and rows.at["adjusted", "selected"] == "g0"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import fractional_matrix_power, orth, subspace_angles
 
-from sparsegev import Data, Outcome, fit_model, simulate
+from sparsegev import Data, Outcome, UnsupportedError, fit_model, simulate
 from sparsegev.study import metrics
 
 
@@ -30,7 +30,10 @@ def test_metrics_match_their_dense_definitions(d, s):
     assert metrics.exact_recovery(outcome) == (chosen == active)
     assert metrics.tpr(outcome) == len(chosen & active) / 8
     assert metrics.fpr(outcome) == len(chosen - active) / 22
-    assert metrics.direction_mse(outcome) is None and metrics.accuracy(outcome) is None
+    with pytest.raises(UnsupportedError, match="one true direction"):
+        metrics.direction_mse(outcome)
+    with pytest.raises(UnsupportedError, match="numeric response"):
+        metrics.accuracy(outcome)
 
 
 def test_both_mean_squared_errors():

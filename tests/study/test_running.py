@@ -1,13 +1,10 @@
 """Failures, resuming, and the ways to run, through real processes."""
 
-import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -110,7 +107,7 @@ def test_only_new_work_runs_after_a_torn_line(config, folder):
         {"data": [data[0] | {"noise": 2}]},
     ):
         assert count_tasks(config(**change), out) == (4, 4), change
-    for target in ("sparsegev_solvers.splicing.Splicing.version", "sparsegev.study.measure.__version__"):
+    for target in ("sparsegev_solvers.splicing.Splicing.version", "sparsegev.study.cells.__version__"):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(target, "next")
             assert count_tasks(config(), out) == (4, 4), target
@@ -206,22 +203,6 @@ def test_methods_groups_and_the_true_d(config):
     assert told["r2"].notna().tolist() == [True, False, True, True, False]
 
 
-def test_format_1_still_opens(folder):
-    out = shutil.copytree(Path(__file__).with_name("format-1"), folder / "out")
-    table = read_results(out)
-    assert table["solver"].tolist() == ["splicing", "splicing", "too many", "too many"]
-    assert table["status"].tolist() == ["ok", "ok", "error", "error"]
-    assert table["size"][:2].tolist() == [8, 8] and table["n"].tolist() == [400] * 4
-
-    manifest, before = json.loads((out / "manifest.json").read_text()), (out / "results.jsonl").read_bytes()
-    assert run(manifest["config"], out)["status"].tolist() == table["status"].tolist()
-    assert (out / "results.jsonl").read_bytes().startswith(before)
-
-    (out / "manifest.json").write_text(json.dumps(manifest | {"format": 99}))
-    with pytest.raises(InputError, match="format 99"):
-        run(manifest["config"], out)
-
-
 def test_the_command(config, folder):
     def bench(*arguments):
         return CliRunner().invoke(main, ["bench", str(path), *arguments])
@@ -234,6 +215,15 @@ def test_the_command(config, folder):
     assert result.exit_code == 0 and "raise, 2 x error: ZeroDivisionError" in result.output
     assert "ZeroDivisionError" in (out / "report.html").read_text()
 
+    # A user's figure stays, and so does a table that the user has edited.
+    (out / "figures").mkdir(exist_ok=True)
+    (out / "figures" / "study-01-mine.pdf").write_text("precious")
+    path = config(data=ONE, replicates=1, metrics=["size", "accuracy"])
+    assert "No accuracy in 1 tasks (tang_c): It does not" in bench("--out", out, "--rerun", "splicing").output
+    assert (out / "figures" / "study-01-mine.pdf").read_text() == "precious"
+    (out / "summary.tex").write_text("precious")
+    assert "would replace summary.tex" in bench("--out", out).output
+
     (folder / "results.csv").write_text("precious")
-    assert "no study wrote" in bench("--out", folder).output
+    assert "would replace results.csv" in bench("--out", folder).output
     assert (folder / "results.csv").read_text() == "precious"

@@ -87,3 +87,29 @@ class Wandering(Scenario):
         X, basis = rng.standard_normal((self.n, 30)), np.zeros((30, 1))
         basis[rng.choice(30, len(self.weights), replace=False), 0] = self.weights
         return Simulation(X, X @ basis[:, 0], basis)
+
+
+def marginal(X, y, d, keep=3):
+    """An outside competitor that counts its calls, and writes to its input."""
+    with (HERE / "calls").open("a") as calls:
+        calls.write(f"{X.sum()!r} {d}\n")
+    X -= X.mean(axis=0)
+    covariances = X.T @ y
+    covariances[np.argsort(-np.abs(covariances))[keep:]] = 0
+    return covariances
+
+
+@dataclass(frozen=True)
+class Counted(Solver):
+    def solve(self, problem):
+        with (HERE / "calls").open("a") as calls:
+            calls.write("solve\n")
+        return Solution.on_support(problem, np.arange(problem.s), details={"steps": 7})
+
+
+def weight_of_first(outcome):
+    return outcome.fit.components[0, 0] + outcome.fit.solution.objective + outcome.test_scores.sum()
+
+
+def shrinkage_used(outcome):
+    return outcome.fit.tuning.shrinkage

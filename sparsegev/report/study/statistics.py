@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 Z = 1.959964
-SHARES = ("tpr", "fpr", "max_correlation", "min_correlation", "dcor", "accuracy")
+SHARES = ("tpr", "fpr", "max_correlation", "min_correlation", "dcor", "accuracy", "c_index")
 """Metrics that lie in [0, 1]."""
 
 
@@ -21,12 +21,15 @@ class Results:
     rows : DataFrame
     parameters, metrics, solvers : list of str
         In the order of the config. Metrics that never apply are left out.
+    fitted : dict
+        The column of each value that describes a fit.
     """
 
     rows: pd.DataFrame
     parameters: list[str]
     metrics: list[str]
     solvers: list[str]
+    fitted: dict[str, str]
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Results":
@@ -41,7 +44,7 @@ class Results:
             )
             rows["overlap"] = (holdout / (1 - holdout)).fillna(0)
         rows.attrs = {}
-        return cls(rows, parameters, metrics, list(table["solver"].unique()))
+        return cls(rows, parameters, metrics, list(table["solver"].unique()), table.attrs["fitted"])
 
     @cached_property
     def settings(self) -> pd.DataFrame:

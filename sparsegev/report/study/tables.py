@@ -1,78 +1,102 @@
-"""A study's summary as wide tables, for the page and for LaTeX."""
+"""A study's means as the table of a paper: solvers as columns, even decimals, and the best of each row marked."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from sparsegev.report.page import cell
-from sparsegev.report.study.figures import title
+from sparsegev.report.study.labels import shown, title
 
-ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "²": r"$^2$",
-    "\N{MINUS SIGN}": "$-$",
-}
+MAX_DECIMALS = 4
 
 
-def shown(value: object) -> str:
-    """A parameter's value."""
-    return "" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
+@dataclass(frozen=True)
+class Estimate:
+    """A mean and its standard error, as text. `failed` counts the tasks that the mean leaves out."""
+
+    mean: str = ""
+    error: str = ""
+    best: bool = False
+    failed: int = 0
 
 
-def wide(summary: pd.DataFrame, settings: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
-    """A row for each setting and solver, with each metric as its mean and standard error."""
-    rows: dict[tuple[int, str], dict[str, object]] = {}
-    labels = settings.astype(object).map(shown).to_dict("index")
-    for row in summary.sort_values("setting", kind="stable").itertuples():
-        start = labels[row.setting] | {"Solver": row.solver, "Tasks": row.tasks, "Failed": row.failed}
-        line = rows.setdefault((row.setting, row.solver), start | dict.fromkeys(map(title, metrics), ""))
-        if row.metric in metrics and row.count:
-            line[title(row.metric)] = _estimate(row.mean, row.se)
-    return pd.DataFrame(list(rows.values()))
+@dataclass(frozen=True)
+class Row:
+    """The labels of a setting, and an estimate for each solver."""
+
+    labels: list[str]
+    estimates: list[Estimate]
 
 
-def _estimate(mean: float, se: float) -> str:
-    """Both numbers to the second significant digit of the standard error, and the mean to at most four."""
-    if not se > 1e-9 * abs(mean):
-        text = f"{mean:.0f}" if mean == round(mean) else cell(mean)
-    else:
-        digits = max(1 - math.floor(math.log10(max(se, abs(mean) / 500))), 0)
-        text = f"{mean:.{digits}f} ({se:.{digits}f})" if digits <= 6 else f"{mean:.2e} ({se:.0e})"
-    return text.replace("-", "\N{MINUS SIGN}", 1) if mean < 0 else text
+@dataclass(frozen=True)
+class Table:
+    """Blocks of rows under their headings, one for each metric. With one setting, the rows are the metrics."""
+
+    labels: list[str]
+    solvers: list[str]
+    blocks: dict[str, list[Row]]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.blocks.values() for row in rows]
+
+    def columns(self, start: int, stop: int) -> "Table":
+        """Only these solvers. The best is still that of all."""
+        blocks = {
+            heading: [replace(row, estimates=row.estimates[start:stop]) for row in rows]
+            for heading, rows in self.blocks.items()
+        }
+        return Table(self.labels, self.solvers[start:stop], blocks)
+
+    def in_parts(self, most: int) -> list["Table"]:
+        """Tables of at most this many solvers, as even as they can be."""
+        width = math.ceil(len(self.solvers) / math.ceil(len(self.solvers) / most))
+        return [self.columns(start, start + width) for start in range(0, len(self.solvers), width)]
 
 
-def latex(tables: dict[str, pd.DataFrame]) -> str:
-    """A booktabs tabular for each data set."""
-    lines = [r"% Means (standard errors) over the tasks that did not fail. Needs \usepackage{booktabs}."]
-    for name, table in tables.items():
-        left = list(table).index("Solver") + 1
-        lines += [
-            "",
-            f"% {_escaped(name)}",
-            rf"\begin{{tabular}}{{{'l' * left}{'r' * (table.shape[1] - left)}}}",
+def paper_table(
+    summary: pd.DataFrame, settings: pd.DataFrame, solvers: list[str], higher_is_better: Mapping[str, bool]
+) -> Table:
+    """The table of the summary's metrics. `settings` has the columns that tell the settings apart."""
+    labels = {setting: list(map(shown, values)) for setting, *values in settings.astype(object).itertuples()}
+    blocks = {}
+    for metric, means in summary.groupby("metric", observed=True):
+        power, decimals = _format(means["mean"])
+        heading = f"{title(metric)} (in units of 1e{power})" if power else title(metric)
+        scaled = means.assign(mean=means["mean"] / 10.0**power, se=means["se"] / 10.0**power)
+        blocks[heading] = [
+            Row(labels[setting], _estimates(row, solvers, decimals, higher_is_better.get(metric)))
+            for setting, row in scaled.groupby("setting")
         ]
-        lines += [r"\toprule", _row(list(table))]
-        previous = None
-        for values in table.to_numpy().tolist():
-            if values[: left - 1] == previous:
-                lines.append(_row([""] * (left - 1) + values[left - 1 :]))
-            else:
-                lines += [r"\midrule", _row(values)]
-            previous = values[: left - 1]
-        lines += [r"\bottomrule", r"\end{tabular}"]
-    return "\n".join(lines) + "\n"
+    if len(settings) > 1:
+        return Table(list(settings.columns), solvers, blocks)
+    return Table([""], solvers, {"": [Row([heading], row.estimates) for heading, [row] in blocks.items()]})
 
 
-def _row(values: list[object]) -> str:
-    return " & ".join(map(_escaped, values)) + r" \\"
+def _format(means: pd.Series) -> tuple[int, int]:
+    """A power of ten to take out, and decimals that show three digits of the largest mean and two of the smallest."""
+    sizes = means.abs()[means.abs() > 1e-12 * max(means.abs().max(), 1)]  # the rest are rounding errors
+    if sizes.empty:
+        return 0, 2
+    least, most = (math.floor(math.log10(size)) for size in (sizes.min(), sizes.max()))
+    power = most if not 1 - MAX_DECIMALS <= most <= 5 else 0
+    return power, min(max(2 - (most - power), 1 - (least - power), 0), MAX_DECIMALS)
 
 
-def _escaped(value: object) -> str:
-    return " ".join(str(value).split()).translate(str.maketrans(ESCAPES))
+def _estimates(means: pd.DataFrame, solvers: list[str], decimals: int, higher: bool | None) -> list[Estimate]:
+    """Means that look alike are marked alike."""
+    rounded = means["mean"].round(decimals) + 0.0  # no negative zero
+    best = rounded.max() if higher else rounded.min()
+    is_contest = higher is not None and rounded.count() > 1
+    found = {
+        solver: Estimate(_text(mean, decimals), _text(se, decimals), is_contest and mean == best, failed)
+        for solver, mean, se, failed in zip(
+            means["solver"], rounded, means["se"], means["failed"], strict=True
+        )
+    }
+    return [found.get(solver, Estimate()) for solver in solvers]
+
+
+def _text(value: float, decimals: int) -> str:
+    return "" if math.isnan(value) else f"{value:.{decimals}f}".replace("-", "\N{MINUS SIGN}")
