@@ -131,7 +131,7 @@ class Outcome:
         if every == 1 and isinstance(self.fit, Fit):
             return fit_predictor(self.fit, train)
         assert train.y is not None
-        inputs = self._inputs(train)
+        inputs = self._inputs(self.fit.training(train) if isinstance(self.fit, Fit) else train)
         return learn_predictor(
             inputs[::every],
             train.y[::every],

@@ -1,6 +1,5 @@
 """Describe a fit as plain data for its record, and bring its directions back."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from textwrap import shorten
@@ -15,7 +14,7 @@ from sparsegev.study.directions import Directions, Solved
 from sparsegev.study.draws import Draw
 from sparsegev.study.outcome import Outcome, Predictions
 from sparsegev.study.outside import Entrant
-from sparsegev.study.tasks import Record, digest, plain
+from sparsegev.study.tasks import Record, as_json, digest
 
 MAX_LISTED = 100
 """The most chosen variables that a record names."""
@@ -38,8 +37,8 @@ def of_fit(fit: Fit, train: Data) -> Record:
     return {
         "converged": bool(solution.converged),
         "selected": _selected(fit, train),
-        "fitted": _as_json(fitted),
-        "details": _as_json(dict(solution.details)),
+        "fitted": as_json(fitted),
+        "details": as_json(dict(solution.details)),
         "problem": _problem(fit),
         "objective": solution.objective,
         "upper_bound": None if solution.upper_bound is None else float(solution.upper_bound),
@@ -51,7 +50,7 @@ def of_fit(fit: Fit, train: Data) -> Record:
 
 def of_entrant(entrant: Entrant, train: Data, raised: list[WarningMessage]) -> Record:
     """What an outside competitor fitted, and the first warning that it raised."""
-    details = _as_json(entrant.details)
+    details = as_json(entrant.details)
     if raised:
         details["warning"] = shorten(str(raised[0].message), 200)
     return {
@@ -67,7 +66,7 @@ def stored(outcome: Outcome) -> dict[str, Any]:
     fit = outcome.fit
     parts = {"d": fit.solution.d, "support": fit.support.tolist(), "loadings": fit.loadings.tolist()}
     with suppress(Exception):  # a metric that needs the predictions reports why there are none
-        parts["predictions"] = _as_json(vars(outcome.predictions))
+        parts["predictions"] = as_json(vars(outcome.predictions))
     return parts
 
 
@@ -111,8 +110,3 @@ def _problem(fit: Fit) -> str:
     basis = response and (response.basis, response.size)
     columns = settings.screen, settings.always_include, settings.adjust_for, settings.transform
     return digest(settings.method, basis, tau, columns, fit.solution.d)[:8]
-
-
-def _as_json(values: dict[str, Any]) -> dict[str, Any]:
-    """As JSON gives it back, so that a record is the same whether it was just made or read from its file."""
-    return json.loads(json.dumps(values, default=plain, skipkeys=True))

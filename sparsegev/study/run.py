@@ -18,7 +18,7 @@ from sparsegev.study import store
 from sparsegev.study.executors import Batch, run_locally, run_on_cluster
 from sparsegev.study.plan import Draws, Plan, keys_of, make_plan
 from sparsegev.study.table import results_table
-from sparsegev.study.tasks import Record, Task, task_key
+from sparsegev.study.tasks import Record, Task, as_json, task_key
 from sparsegev.tables import write_table
 
 Config = str | Path | Mapping[str, Any]
@@ -81,7 +81,8 @@ def run_study(
         raise InputError("Give jobs or a scheduler, not both: a cluster has its own workers.")
     plan = make_plan(config, replicates)
     wanted, again = _wanted(plan, replicates, solvers, rerun)
-    manifest, report = plan.manifest() | {"versions": _versions()}, report and out is not None
+    manifest = as_json(plan.manifest() | {"versions": _versions()})
+    report = report and out is not None
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)

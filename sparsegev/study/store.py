@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from sparsegev.errors import InputError
 from sparsegev.report.folder import OutputFolder
-from sparsegev.study.tasks import Emit, Record, plain
+from sparsegev.study.tasks import Emit, Record
 from sparsegev.tables import write_text
 
 FORMAT = 2
@@ -92,7 +92,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    write_text(folder / MANIFEST, json.dumps({"format": FORMAT, **manifest}, indent=1, default=plain) + "\n")
+    write_text(folder / MANIFEST, json.dumps({"format": FORMAT, **manifest}, indent=1) + "\n")
 
 
 def read_records(folder: Path) -> dict[str, Record]:

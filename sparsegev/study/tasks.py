@@ -18,10 +18,15 @@ Emit = Callable[[Record], None]
 
 def digest(*parts: Any) -> str:
     """A short hash of plain data, which is the same on every machine and for any order of a mapping's keys."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=plain).encode()).hexdigest()[:20]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:20]
 
 
-def plain(value: Any) -> Any:
+def as_json(values: dict[str, Any]) -> dict[str, Any]:
+    """As JSON gives it back, so that it is the same whether it was just made or read from its file."""
+    return json.loads(json.dumps(values, default=_plain, skipkeys=True))
+
+
+def _plain(value: Any) -> Any:
     """What stands in JSON for a value that it has no form for."""
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
