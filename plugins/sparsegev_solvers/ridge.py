@@ -4,21 +4,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack
 
 from sparsegev import (
     COLLINEAR,
     Array,
+    Indices,
     InputError,
+    Operator,
     PenalizedSolver,
     Problem,
     Solution,
     UnsupportedError,
     eigh,
 )
-from sparsegev_solvers.penalized.working_set import inverse_scale
+from sparsegev_solvers.penalized.scales import inverse_scale
 
-MAX_DENSE = 5000
+MAX_DENSE = 5000  # an eigendecomposition of this size takes about half a minute
+CLEAR_RISE = 0.01  # the loss is smooth in the penalty, so a rise by this share of it is no accident
 EXACT, ROUGH = 1e-7, 5e-3  # relative residuals: of an answer, and of a point that only the tuner sees
 
 
@@ -32,9 +34,15 @@ class Ridge(PenalizedSolver):
     ----------
     penalty : float or None
         The tau of Sigma + tau * diag(Sigma). 0 is classical SIR. None tunes it.
+
+    References
+    ----------
+    Zhong, Zeng, Ma, Liu and Zhu (2005). RSIR: regularized sliced inverse regression for motif discovery.
+    Bioinformatics 21, 4169-4175.
     """
 
     patience = 3
+    version = "2"
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
@@ -56,41 +64,45 @@ class Ridge(PenalizedSolver):
         top = 16 * max(problem.p / (problem.samples.n if problem.samples else problem.p), 1)
         return (top * 0.5 ** np.arange(np.log2(top / 1e-6))).tolist()
 
-    def path(self, problem: Problem, grid: Sequence[float]) -> Iterator[Solution]:
-        unit, tolerance = inverse_scale(problem.Sigma), ROUGH if problem.rough else EXACT
-        directions = (
-            _Spectral(problem, unit) if problem.M.factor is None else _Krylov(problem, unit, tolerance)
+    def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool:
+        # Each weaker penalty costs more than the last, so it pays to stop at the first clear rise.
+        best = min(losses)
+        return (best < 0 and losses[-1] - best > CLEAR_RISE * -best) or super().has_turned(
+            problem, losses, sizes
         )
+
+    def path(self, problem: Problem, grid: Sequence[float]) -> Iterator[Solution]:
+        solve_at = _Spectral(problem) if problem.M.factor is None else _Krylov(problem)
         for tau in grid:
-            if tau:
-                span = unit[:, None] * directions(tau)
-                solution = Solution.in_span(problem, np.arange(problem.p), span)
-            else:
-                solution = _classical(problem)
-            yield replace(solution, details={"penalty": tau})
+            yield replace(solve_at(tau) if tau else _classical(problem), details={"penalty": tau})
 
 
 def _classical(problem: Problem) -> Solution:
     solution = Solution.on_support(problem, np.arange(problem.p))
-    if problem.samples and problem.p >= problem.samples.n - 1 and solution.eigenvalues[-1] > 1 - 1e-6:
-        raise InputError(
-            f"With no penalty, {problem.p} variables fit {problem.samples.n} samples perfectly, whatever y is. "
-            "Give ridge a penalty above 0, or leave it to be tuned."
-        )
+    if problem.samples and solution.eigenvalues[-1] > 1 - 1e-6:
+        Z = problem.samples.Z
+        n = np.count_nonzero(Z.factors)
+        if problem.p + Z.basis.shape[1] >= n:
+            raise InputError(
+                f"With no penalty, {problem.p} variables fit {n} samples perfectly, whatever y is. "
+                "Give ridge a penalty above 0, or leave it to be tuned."
+            )
     return solution
 
 
 class _Spectral:
     """For any M: in the eigenvectors of S, the matrix S + tau I is diagonal."""
 
-    def __init__(self, problem: Problem, unit: Array) -> None:
-        scale = np.outer(unit, unit)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.unit = problem, inverse_scale(problem.Sigma)[:, None]
+        scale = self.unit * self.unit.T
         self.values, self.vectors = eigh(problem.Sigma.dense() * scale)
-        self.M, self.d = self.vectors.T @ (problem.M.dense() * scale) @ self.vectors, problem.d
+        self.M = self.vectors.T @ (problem.M.dense() * scale) @ self.vectors
 
-    def __call__(self, tau: float) -> Array:
+    def __call__(self, tau: float) -> Solution:
         root = (np.maximum(self.values, 0) + tau)[:, None] ** -0.5
-        return self.vectors @ (root * eigh(root * self.M * root.T)[1][:, : self.d])
+        span = self.vectors @ (root * eigh(root * self.M * root.T)[1][:, : self.problem.d])
+        return Solution.in_span(self.problem, np.arange(len(span)), self.unit * span)
 
 
 class _Krylov:
@@ -100,17 +112,17 @@ class _Krylov:
     rank of S. It takes only products with S, so neither a p x p nor an n x n matrix is formed.
     """
 
-    def __init__(self, problem: Problem, unit: Array, tolerance: float) -> None:
+    def __init__(self, problem: Problem) -> None:
         assert problem.M.factor is not None
-        self.tolerance = tolerance
-        self.Sigma, self.unit, self.d = problem.Sigma, unit[:, None], problem.d
+        self.problem, self.tolerance = problem, ROUGH if problem.rough else EXACT
+        self.Sigma, self.unit = problem.Sigma, inverse_scale(problem.Sigma)[:, None]
         self.F = self.unit * problem.M.factor
         self.Qt, self.T = np.zeros((0, problem.p)), np.zeros((0, 0))  # Q' and Q'SQ
         self.width, self.leak = 0, self.F  # the last block of Q, and the part of S times it that is outside Q
         self._grow()
         self.start = self.Qt @ self.F
 
-    def __call__(self, tau: float) -> Array:
+    def __call__(self, tau: float) -> Solution:
         while True:
             m, first = len(self.T), len(self.start)
             right = np.vstack([self.start, np.zeros((m - first, self.start.shape[1]))])
@@ -118,12 +130,18 @@ class _Krylov:
             # The residual F - (S + tau I)QY is the leak times the last block of Y.
             error = np.linalg.norm(self.leak @ Y[m - self.width :]) / np.linalg.norm(self.start)
             if error <= self.tolerance * min(tau, 1) ** 0.5:
-                return self.Qt.T @ (Y @ eigh(right.T @ Y)[1][:, : self.d])
+                return self._solution(Y @ eigh(right.T @ Y)[1][:, : self.problem.d])
             while self.width and len(self.T) < 1.15 * m:
                 self._grow()
 
+    def _solution(self, Y: Array) -> Solution:
+        """The solution in the span of QY. Its products with S are already known, which saves a pass over the data."""
+        span, image = self.Qt.T @ Y, self.Qt.T @ (self.T @ Y) + self.leak @ Y[len(Y) - self.width :]
+        known = _OnSpan(self.Sigma, self.unit * span, image * np.sqrt(self.Sigma.diagonal())[:, None])
+        return Solution.in_span(replace(self.problem, Sigma=known), np.arange(len(span)), known.span)
+
     def _grow(self) -> None:
-        vectors, sizes, _, _ = lapack.dgesdd(self.leak, full_matrices=0)
+        vectors, sizes, _ = np.linalg.svd(self.leak, full_matrices=False)
         block = vectors[:, sizes > COLLINEAR * (1 if len(self.T) else sizes[0])]
         block = block - self.Qt.T @ (self.Qt @ block)
         self.width, self.leak = block.shape[1], block
@@ -134,3 +152,22 @@ class _Krylov:
             self.T = np.pad(self.T, (0, self.width))
             self.T[:, -self.width :], self.T[-self.width :] = column, column.T
             self.leak = image - self.Qt.T @ column
+
+
+class _OnSpan(Operator):
+    """Sigma, for arguments in the span of a matrix whose product with it, `image`, is known."""
+
+    def __init__(self, Sigma: Operator, span: Array, image: Array) -> None:
+        self.Sigma, self.size, self.span, self.image = Sigma, Sigma.size, span, image
+
+    def diagonal(self) -> Array:
+        return self.Sigma.diagonal()
+
+    def columns(self, index: Indices) -> Array:
+        return self.Sigma.columns(index)
+
+    def block(self, index: Indices) -> Array:
+        return self.Sigma.block(index)
+
+    def product(self, B: Array) -> Array:
+        return self.image @ np.linalg.lstsq(self.image.T @ self.span, self.image.T @ B)[0]

@@ -7,20 +7,23 @@ import numpy as np
 
 from sparsegev import Array, InputError, Problem, Solution, eigh
 from sparsegev_solvers.penalized.anderson import fixed_point
+from sparsegev_solvers.penalized.continuation import ContinuationSolver, descending
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
-from sparsegev_solvers.penalized.walk import WalkingSolver, descending
 
-MULTIPLES = (2.0, 0.7, 0.2)
-"""The nuclear penalties to try, as multiples of the row penalty, or of F's noise level sqrt(r / n) if lower."""
+SHARES = (0.8, 0.4)
+"""The nuclear penalties to try, as shares of one that leaves no direction. Weaker ones let in directions of noise."""
 
-RATIO = 0.75
+FALLING_SHARES = (0.4, 0.1, 0.0)  # when nothing tunes the nuclear penalty, and it must leave d directions
+MOST_PER_ROW_PENALTY = 4.5  # a stronger nuclear penalty spreads B over thousands of correlated variables
+RATIO = 0.8
 WIDE_DEPTH = 0.02  # with p above n, weaker penalties keep hundreds of variables, slowly and to no gain
-EXACT, ROUGH = 1e-4, 1e-3
+LEAST_GAIN = 0.02  # the share of its loss that a model with more variables than samples must gain to go on
+EXACT, ROUGH = 1e-4, 1e-3  # how far ADMM's iterate may still move, relative to F
 MAX_ITERATIONS = 1000
 
 
 @dataclass(frozen=True)
-class SEAS(WalkingSolver):
+class SEAS(ContinuationSolver):
     """SEAS (Zeng, Mai and Zhang): a row penalty chooses the variables, and a nuclear penalty chooses d.
 
     Attributes
@@ -30,7 +33,12 @@ class SEAS(WalkingSolver):
         with at most s variables.
     rank_penalty : float or None
         The weight of the nuclear norm of B. None tunes it together with `penalty`. If s or `penalty` is given,
-        None takes a value from the same grid, lowered as far as d needs.
+        None takes a moderate value, lowered as far as d needs.
+
+    References
+    ----------
+    Zeng, Mai and Zhang (2024). Subspace estimation with automatic dimension and variable selection in sufficient
+    dimension reduction. Journal of the American Statistical Association 119, 343-355.
     """
 
     rank_penalty: float | None = None
@@ -38,28 +46,43 @@ class SEAS(WalkingSolver):
     needs_factor = True
     supports_groups = True
     chooses_d = True
-    patience = 3 * len(MULTIPLES)
+    version = "2"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.rank_penalty is not None and not 0 <= self.rank_penalty < float("inf"):
             raise InputError(f"rank_penalty must be zero or more, not {self.rank_penalty}.")
 
-    def walk(self, problem: Problem) -> "DoublePenalty":
+    def continuation(self, problem: Problem) -> "DoublePenalty":
         return DoublePenalty(problem, self.rank_penalty)
 
     def grid(self, problem: Problem) -> Sequence[tuple[float, float]]:
-        walk = self.walk(problem)
-        rows = descending(problem, walk.ceiling, RATIO, WIDE_DEPTH).tolist()
-        return [
-            (l1, l2)
-            for l1 in (rows if self.penalty is None else [self.penalty])
-            for l2 in walk.rank_penalties(l1)
-        ]
+        """Pairs of the row penalty and a share, which each fold turns into its own nuclear penalty."""
+        strengths = [self.penalty]
+        if self.penalty is None:
+            strengths = descending(problem, self.continuation(problem).ceiling, RATIO, WIDE_DEPTH).tolist()
+        return [(l1, share) for l1 in strengths for share in self._shares]
+
+    def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool:
+        # The model grows very fast past the best row penalty, and one weaker penalty is enough to show it.
+        width = len(self._shares)
+        if len(losses) % width:
+            return False
+        best = losses.index(min(losses))
+        past = (len(losses) - 1 - best) // width
+        has_grown = min(sizes[-width:]) >= min(2 * sizes[best] + 10, problem.p)
+        if problem.samples and sizes[best] > problem.samples.n and len(losses) > width:
+            # Such a model is slow to fit, and its error can creep down to the end of the grid.
+            return min(losses[:-width]) - min(losses[-width:]) < LEAST_GAIN * abs(losses[best])
+        return sizes[best] > 0 and past >= (1 if has_grown else 2 * self.patience)
+
+    @property
+    def _shares(self) -> tuple[float, ...]:
+        return SHARES if self.rank_penalty is None else (1.0,)
 
 
 class DoublePenalty:
-    """Minimise Tr(B'SB)/2 - Tr(B'F) + l1 ||B||_21 + l2 ||B||_* by ADMM, for a pair (l1, l2) or for l1 alone."""
+    """Minimise Tr(B'SB)/2 - Tr(B'F) + l1 ||B||_21 + l2 ||B||_* by ADMM, for l1 alone or a pair (l1, share)."""
 
     def __init__(self, problem: Problem, rank_penalty: float | None) -> None:
         assert problem.M.factor is not None
@@ -67,24 +90,25 @@ class DoublePenalty:
         self.tolerance = ROUGH if problem.rough else EXACT
         self.F = self.quadratic.unit[:, None] * problem.M.factor
         self.ceiling = self.quadratic.ceiling(self.F)
-        self.noise = (self.F.shape[1] / problem.samples.n) ** 0.5 if problem.samples else np.inf
         self.B = self.dual = np.zeros((0, self.F.shape[1]))
 
-    def rank_penalties(self, l1: float) -> list[float]:
-        """The values of l2 to try with l1, from the strongest."""
-        if self.rank_penalty is not None:
-            return [self.rank_penalty]
-        return [multiple * min(l1, self.noise) for multiple in MULTIPLES]
-
     def __call__(self, penalty: float | tuple[float, float]) -> Solution:
-        if isinstance(penalty, tuple):
-            return self._solve(*penalty)
-        # Nothing tunes l2 here, so it starts at a moderate value and falls until B has rank d.
-        values = self.rank_penalties(penalty)
-        for l2 in [*values[1:], 0.0] if self.rank_penalty is None else values:
-            if (solution := self._solve(penalty, l2)).d == self.d:
+        l1, shares = (penalty[0], penalty[1:]) if isinstance(penalty, tuple) else (penalty, FALLING_SHARES)
+        if self.rank_penalty is not None:
+            return self._solve(l1, self.rank_penalty)
+        strongest = self._strongest_rank_penalty(l1)
+        for share in shares:
+            if (solution := self._solve(l1, share * strongest)).d == self.d:
                 break
         return solution
+
+    def _strongest_rank_penalty(self, l1: float) -> float:
+        """The spectral norm of what l1 leaves of F, at which B = 0 is optimal, or else the limit on l2 / l1."""
+        quadratic = self.quadratic
+        pressure = quadratic.pressure(self.F)
+        kept = np.where(quadratic.weights > 0, 1 - l1 / np.maximum(pressure, l1 or np.inf), 1)
+        left = self.F * kept[quadratic.labels, None]
+        return min(float(eigh(left.T @ left)[0][0]) ** 0.5, MOST_PER_ROW_PENALTY * l1)
 
     def _solve(self, l1: float, l2: float) -> Solution:
         quadratic = self.quadratic
@@ -116,7 +140,7 @@ class DoublePenalty:
             V = _threshold(self.B, 1e-6 * float(np.linalg.norm(self.B)))[1]
             return self.B @ V, V, converged
         # ADMM is quickest when its weight is near the curvature of the nuclear norm, l2 / ||B||.
-        gamma = float(np.clip(5 * l2 / (np.linalg.norm(self.B) + 0.01), 0.02, 20))
+        gamma = float(np.clip(3 * l2 / (np.linalg.norm(self.B) + 0.01), 0.02, 1000))
 
         def step(Y: Array) -> Array:
             # Y = C + multiplier / gamma, where C is the copy of B that has low rank.

@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import linalg, sparse
-from sklearn.linear_model import Lasso
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+from sklearn.linear_model import Lasso, LassoCV
+from sklearn.model_selection import PredefinedSplit
 
 from sparsegev import (
     Data,
@@ -24,6 +27,7 @@ from sparsegev import (
 )
 from sparsegev.methods import pose
 from sparsegev_solvers.group_lasso_sir import clusters
+from sparsegev_solvers.lasso_sir.responses import PseudoResponses
 from sparsegev_solvers.natural_ssir import NaturalSSIR
 from sparsegev_solvers.penalized import working_set
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
@@ -122,6 +126,56 @@ def test_no_penalty_is_classical_sir(solver, options):
     assert angle(solve(problem, solver, penalty=0, **options).basis, vectors) < 1e-3
 
 
+@pytest.mark.parametrize("largest", [4, 200])
+def test_clusters_agree_with_scipy(largest):
+    problem = sir(25, 200, rho=0.8)
+    distances = 1 - np.abs(problem.Sigma.dense())
+    merges = hierarchy.linkage(squareform(distances, checks=False), "average")
+    expected = np.arange(200)
+    for node in hierarchy.to_tree(merges, rd=True)[1]:
+        if node.dist < 0.6 and node.count <= largest:
+            expected[node.pre_order()] = node.id
+    found = clusters(problem, 0.4, largest)
+    assert ((found == found[:, None]) == (expected == expected[:, None])).all()
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(30) // 3])
+def test_the_iteration_settles_on_nearly_collinear_variables(groups, monkeypatch):
+    """Making beta orthogonal to the earlier directions, and not v, cycles on such data."""
+    settled, alternate = [], PseudoResponses._alternate
+    monkeypatch.setattr(PseudoResponses, "_alternate", lambda *args: settled.append(alternate(*args)) or True)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((25, 1)) + 0.01 * rng.standard_normal((25, 30)).cumsum(axis=1)
+        data = Data.of(X, X[:, 0] + 0.5 * rng.standard_normal(25))
+        fit_model(data, solver="group_lasso_sir", n_components=2, sparsity=6, groups=groups)
+    assert settled and all(settled)
+
+
+@pytest.mark.parametrize(("n", "p"), [(200, 40), (80, 150)])
+def test_the_packages_rule_is_each_directions_own_cross_validation(n, p):
+    problem = sir(n, p)
+    solution = solve(problem, "lasso_sir", rule="package")
+    Z, F = problem.samples.Z.dense(), problem.M.factor
+    folds = PredefinedSplit((Z * Z).sum(axis=1).argsort().argsort() % 10)
+    expected = []
+    for v, penalty in zip(np.linalg.svd(F)[2][:2], solution.details["penalties"], strict=True):
+        grid = np.abs(F @ v).max() * 0.91 ** np.arange(0.25, 42)
+        peer = LassoCV(alphas=grid, cv=folds, tol=1e-9, max_iter=100_000).fit(Z, problem.samples.Phi @ v)
+        assert penalty == pytest.approx(peer.alpha_)
+        expected.append(peer.coef_)
+    assert angle(solution.basis, np.transpose(expected)) < 1e-4
+
+
+def test_the_packages_rule_refuses_what_it_cannot_honour():
+    with pytest.raises(UnsupportedError, match="needs samples"):
+        solve(Problem.from_matrices(np.ones((3, 3))), "lasso_sir", rule="package")
+    with pytest.raises(UnsupportedError, match="Leave s"):
+        solve(replace(sir(), s=5), "lasso_sir", rule="package")
+    with pytest.raises(InputError, match="neither penalty"):
+        solve(sir(), "lasso_sir", rule="package", penalty=0.1)
+
+
 def test_clusters_are_the_correlation_blocks():
     rng = np.random.default_rng(0)
     blocks = rng.permutation(np.repeat([0, 1, 2, 3, 4, 5], [6, 4, 3, 1, 1, 1]))
@@ -171,7 +225,7 @@ def test_seas_agrees_with_cvxpy(n, l1, l2):
     penalty = l1 * cp.sum(cp.norm(B, 2, axis=1)) + l2 * cp.normNuc(B)
     cp.Problem(cp.Minimize(quadratic_loss(problem, problem.M.factor, B) + penalty)).solve("SCS", eps=1e-8)
     left, values, _ = np.linalg.svd(B.value, full_matrices=False)
-    solution = next(SEAS().path(problem, [(l1, l2)]))
+    solution = next(SEAS(rank_penalty=l2).path(problem, [l1]))
     assert solution.d == (values > 1e-5).sum()
     assert solution.support.tolist() == np.flatnonzero(np.linalg.norm(B.value, axis=1) > 1e-5).tolist()
     assert angle(solution.basis, left[:, : solution.d]) < 1e-2
@@ -183,6 +237,36 @@ def test_seas_chooses_d(scenario, d):
     assert fit_model(Data.of(data.X, data.y), solver="seas").solution.d == d
 
 
+def test_seas_matches_its_authors_on_their_model():
+    """They report a projection distance of 0.56, with 23 variables and d = 1."""
+    distances = []
+    for seed in range(6):
+        data = simulate("seas_m1", seed=seed)
+        fit = fit_model(Data.of(data.X, data.y), solver="seas")
+        assert fit.solution.d == 1 and len(fit.support) <= 35
+        distances.append(np.sqrt(2) * np.sin(angle(fit.components.T, data.basis)))
+    assert np.mean(distances) < 0.6
+
+
+def test_seas_stops_once_a_wide_model_gains_little():
+    problem, losses = sir(20, 60), [-1.0, -1.1, -1.11, -1.105]
+    assert SEAS().has_turned(problem, losses, [40, 30, 40, 30])
+    assert not SEAS().has_turned(problem, losses, [10, 8, 10, 8])
+
+
+def test_the_relaxation_converges_on_spectra(real_data):
+    table = pd.read_csv(real_data("gasoline"))
+    assert fit_model(Data.of(table.drop(columns="y"), table["y"]), solver="natural_ssir").solution.converged
+
+
+def smooth_curves():
+    """Like spectra: neighbouring variables are almost the same."""
+    rng = np.random.default_rng(0)
+    X = 3 * rng.standard_normal((60, 1)) + 0.01 * rng.standard_normal((60, 30)).cumsum(axis=1).cumsum(axis=1)
+    y = X[:, 25] - X[:, 5] + 0.1 * rng.standard_normal(60)
+    return replace(pose(Data.of(X, y), Settings(n_slices=5)).problem, d=1)
+
+
 def hidden_block():
     """The strongest entries are in one block, and the best direction is in another, of weaker ones."""
     pairs = np.kron(np.eye(13), [[1, 0.95], [0.95, 1]])
@@ -191,7 +275,13 @@ def hidden_block():
 
 @pytest.mark.parametrize(
     ("make", "rho"),
-    [(lambda: sir(p=12), 0.05), (lambda: sir(p=40), 0.03), (lambda: sir(14, 16), 0.2), (hidden_block, 0.2)],
+    [
+        (lambda: sir(p=12), 0.05),
+        (lambda: sir(p=40), 0.03),
+        (lambda: sir(14, 16), 0.2),
+        (hidden_block, 0.2),
+        (smooth_curves, 0.02),
+    ],
 )
 def test_the_back_ends_reach_the_same_relaxation(make, rho):
     problem, values = make(), []

@@ -1,6 +1,6 @@
 """Relaxed natural sparse SIR: a convex relaxation, refined by a group lasso."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -8,20 +8,20 @@ from typing import Literal
 import numpy as np
 
 from sparsegev import Array, InputError, Problem, Solution, SolverError, UnsupportedError, eigh
-from sparsegev_solvers.natural_ssir.growing import GrowingRelaxation
+from sparsegev_solvers.natural_ssir.growing import FIRST, GrowingRelaxation
 from sparsegev_solvers.natural_ssir.relaxed import Relaxed
+from sparsegev_solvers.penalized.continuation import Continuation, ContinuationSolver, descending
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
-from sparsegev_solvers.penalized.walk import Walk, WalkingSolver
-from sparsegev_solvers.penalized.working_set import inverse_scale
+from sparsegev_solvers.penalized.scales import effective_n, inverse_scale
 
-AUTO_CVXPY = 10
-MAX_CVXPY = 100
-MAX_HIGH_RANK = 12_000
-RETRIES = 16
+AUTO_CVXPY = 10  # up to this p, an interior-point solve takes milliseconds
+MAX_CVXPY = 100  # past it, minutes
+MAX_HIGH_RANK = 12_000  # all of M is read once
+RETRIES = 16  # of a lower rho, until P has rank d
 
 
 @dataclass(frozen=True)
-class NaturalSSIR(WalkingSolver):
+class NaturalSSIR(ContinuationSolver):
     """Relaxed natural sparse SIR (a reconstruction of Tan, Shi and Yu): a convex relaxation, then a group lasso.
 
     Attributes
@@ -35,12 +35,17 @@ class NaturalSSIR(WalkingSolver):
     backend : {"auto", "cvxpy", "admm"}
         "cvxpy" solves both steps, for p up to 100. "admm" is a first-order method on a working set. "auto" is
         "admm", but tries cvxpy on the relaxation of up to 10 variables that are far from collinear.
+
+    References
+    ----------
+    Tan, Shi and Yu (2020). Sparse SIR: optimal rates and adaptive estimation. The Annals of Statistics 48, 64-85.
     """
 
     relaxation_penalty: float | None = None
     backend: Literal["auto", "cvxpy", "admm"] = "auto"
 
     supports_groups = True
+    version = "2"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,7 +65,14 @@ class NaturalSSIR(WalkingSolver):
                 f"p = {problem.p:,}. Screen the variables first (screen=), or use the solver 'splicing'."
             )
 
-    def walk(self, problem: Problem) -> Walk:
+    def penalties(self, problem: Problem) -> Sequence[float]:
+        # The grid need only start near the ceiling, so the strongest variables' own directions stand in for B0.
+        strongest = np.argsort(-_row_sizes(problem)[1])[: max(FIRST, problem.d)]
+        quadratic = BlockQuadratic(problem)
+        U = quadratic.unit[:, None] * (problem.M @ Solution.on_support(problem, strongest).basis)
+        return descending(problem, quadratic.ceiling(U)).tolist()
+
+    def continuation(self, problem: Problem) -> Continuation:
         if self.backend == "cvxpy":
             from sparsegev_solvers.natural_ssir.conic import ConicRefinement
 
@@ -84,7 +96,7 @@ class NaturalSSIR(WalkingSolver):
         # For a signal i and a noise variable j, M_ij has a standard deviation of sqrt(M_ii / n).
         samples, rho = problem.samples, 0.25 * largest
         if samples is not None:
-            rho = min(np.sqrt(largest * np.log(max(problem.p, 2)) / samples.n), 0.5 * largest)
+            rho = min(np.sqrt(largest * np.log(max(problem.p, 2)) / effective_n(samples)), 0.5 * largest)
         for _ in range(RETRIES):
             relaxed = relaxation(float(rho))
             if relaxed.basis(problem.d).shape[1] == problem.d:

@@ -8,7 +8,7 @@ import numpy as np
 from sparsegev import COLLINEAR, Array, Problem, Solution, SolverError, eigh
 from sparsegev_solvers.natural_ssir.relaxed import Relaxed
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
-from sparsegev_solvers.penalized.working_set import inverse_scale
+from sparsegev_solvers.penalized.scales import inverse_scale
 
 ACCURACY = 1e-6  # the relaxation's optimum is degenerate, and solvers often stall short of their default 1e-8
 INTERIOR_POINT = 30  # the largest p for Clarabel, whose steps cost p^6
@@ -26,7 +26,7 @@ class ConicRelaxation:
             bounds = [P >> 0, P << (vectors / values) @ vectors.T]  # far sparser than the general form
         else:
             root = _root(S)
-            bounds = [root @ P @ root.T >> 0, root @ P @ root.T << np.eye(len(root))]
+            bounds = [P >> 0, root @ P @ root.T << np.eye(len(root))]
         gain = (cp.sum(cp.multiply(M, P)) - self.rho * cp.sum(cp.abs(P))) / np.abs(M).max()
         self.program = cp.Problem(cp.Maximize(gain), [*bounds, cp.sum(cp.multiply(S, P)) <= problem.d])
 

@@ -1,19 +1,21 @@
 """The convex relaxation on a few variables, by ADMM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparsegev import Array, eigh
+from sparsegev import Array, Indices, eigh
 from sparsegev_solvers.penalized.anderson import fixed_point
 
-MAX_ITERATIONS = 3000
-STEP = 0.3
+ROUND = 30  # iterations between changes of the ADMM weights: enough for Anderson's mixing to take hold
+MAX_ROUNDS = 150
+FIRST_WEIGHT = 3.0  # relative to the largest entry of M; it suits nearly uncorrelated variables
+PRESENT = 1e-3  # a direction whose share h is lower than this is only rounding
 
 
 def soft(A: Array, level: float) -> Array:
     """Each entry moved towards zero by `level`."""
-    return A - np.clip(A, -level, level)
+    return A - A.clip(-level, level)
 
 
 def fantope_shift(values: Array, d: int) -> float:
@@ -31,52 +33,121 @@ def fantope_shift(values: Array, d: int) -> float:
 class Optimum:
     """P = B diag(h) B' with B'SB = I, and its multipliers: (M - rho Z) B = SB diag(values), |Z_ij| <= 1.
 
-    `theta` is the price of the trace, and `state` restarts the iteration.
+    `theta` is the price of the trace. `weights` are ADMM's, for the next solve to start from.
     """
 
     P: Array
+    Z: Array
     B: Array
     values: Array
     theta: float
+    weights: Array
     converged: bool
-    state: Array
+
+    @classmethod
+    def empty(cls) -> "Optimum":
+        """The start when nothing is known."""
+        nothing = np.zeros((0, 0))
+        return cls(nothing, nothing, nothing, np.zeros(0), 0.0, np.full(3, FIRST_WEIGHT), False)
+
+    def on(self, kept: Indices) -> "Optimum":
+        """The same point without some variables on which P is zero."""
+        block = np.ix_(kept, kept)
+        return replace(self, P=self.P[block], Z=self.Z[block], B=self.B[kept])
 
 
-def maximise(M: Array, S: Array, d: int, rho: float, state: Array, tolerance: float) -> Optimum:
-    """Maximise Tr(MP) - rho sum |P_ij| subject to 0 <= H <= I and Tr(H) <= d, where H = S^1/2 P S^1/2.
+def maximise(M: Array, S: Array, d: int, rho: float, start: Optimum, tolerance: float) -> Optimum:
+    """Maximise Tr(MP) - rho sum |P_ij| subject to P >= 0, H <= I and Tr(H) <= d, where H = S^1/2 P S^1/2.
 
-    One copy of P takes the penalty, H takes the constraint, and a projection that is diagonal in the
-    eigenvectors of S makes them agree. So no step is linearised, and S may be singular.
+    `start` may cover only the first variables.
     """
-    spectrum, V = eigh(S)
-    V, root = np.ascontiguousarray(V), np.sqrt(np.maximum(spectrum, 0))
-    link = np.outer(root, root)  # V'HV = link * V'PV
-    share = 1 / (1 + link**2)
-    t = STEP / np.abs(M).max()
-    pull = t * M
+    splitting = _Splitting(M, S, d, rho)
+    (copies, multipliers), weights = splitting.resume(start), start.weights
+    for _ in range(MAX_ROUNDS):
+        before = copies, multipliers
+        copies, multipliers, converged = splitting.iterate(copies, multipliers, weights, tolerance)
+        if converged:
+            break
+        # ADMM is quickest when a copy's weight is the distance its multiplier has to go over the distance that it
+        # has to go. On correlated variables this is far from 1, so the last round's moves stand in for both.
+        ratios = _distances(multipliers, before[1]) / _distances(copies, before[0])
+        weights = np.sqrt(weights * ratios.clip(weights / 100, weights * 100))
+    return splitting.optimum(copies, multipliers, weights, converged)
 
-    def projected(X: Array) -> tuple[Array, Array, Array, float]:
-        values, vectors = eigh(X)
-        theta = fantope_shift(values, d)
-        k = np.count_nonzero(values > theta)
-        return vectors[:, :k], np.minimum(values[:k] - theta, 1), values[:k], theta
 
-    def step(X: Array) -> Array:
-        P = soft(X[0] + pull, t * rho)
-        U, h, _, _ = projected(X[1])
-        H = (U * h) @ U.T
-        agreed = share * (V.T @ (2 * P - X[0]) @ V + link * (2 * H - X[1]))
-        moved = np.array([V @ agreed @ V.T - P, link * agreed - H])
-        return X + (moved + moved.swapaxes(1, 2)) / 2
+class _Splitting:
+    """Three copies of P: one takes the penalty, one (as H) the Fantope, and one the constraint P >= 0.
 
-    # The state is P and the multiplier of the first copy, which do not depend on V or t.
-    P, multiplier = np.pad(state, [(0, 0)] + [(0, len(M) - state.shape[1])] * 2)
-    inverse = np.where(link > 1e-3, link, np.inf) ** -1
-    X = np.array([P + t * multiplier, link * (V.T @ P @ V) - t * inverse * (V.T @ multiplier @ V)])
-    X, converged = fixed_point(step, X, tolerance, MAX_ITERATIONS)
+    The last two are held in the eigenvectors V of S, where the projection that makes all three agree is diagonal.
+    So no step is linearised, and S may be singular. H >= 0 nearly implies P >= 0, but enforces it too weakly where
+    S has little variance. M and rho are divided by the largest entry of M.
+    """
 
-    P = soft(X[0] + pull, t * rho)
-    U, h, values, theta = projected(X[1])
-    solid = h > 1e-3
-    B = P @ V @ (root[:, None] * U[:, solid]) / h[solid]
-    return Optimum(P, B, (values - h)[solid] / t, theta / t, converged, np.array([P, (X[0] - P) / t]))
+    def __init__(self, M: Array, S: Array, d: int, rho: float) -> None:
+        self.size = float(np.abs(M).max()) or 1.0
+        self.M, self.d, self.rho = M / self.size, d, rho / self.size
+        spectrum, V = eigh(S)
+        self.V, self.root = np.ascontiguousarray(V), np.sqrt(np.maximum(spectrum, 0))
+        self.link = np.outer(self.root, self.root)  # V'HV = link * V'PV
+
+    def resume(self, start: Optimum) -> tuple[Array, Array]:
+        """The copies and their multipliers at a point, extended by zeros to the variables that it lacks."""
+        V, known = self.V, len(start.P)
+        P, B = np.pad(start.P, (0, len(V) - known)), np.pad(start.B, [(0, len(V) - known), (0, 0)])
+        U = self.root[:, None] * (V.T @ B)
+        price = (start.theta * np.eye(len(V)) + (U * (start.values - start.theta)) @ U.T) / self.size
+        Z = ((self.M - V @ (self.link * price) @ V.T) / self.rho).clip(-1, 1)
+        Z[:known, :known] = start.Z
+        slope, turned = self.rho * Z - self.M, V.T @ P @ V
+        slack = -V.T @ slope @ V - self.link * price  # the multipliers sum to zero
+        return np.array([P, self.link * turned, turned]), np.array([slope, price, slack])
+
+    def iterate(
+        self, copies: Array, multipliers: Array, weights: Array, tolerance: float
+    ) -> tuple[Array, Array, bool]:
+        """One round of ADMM, as an iteration on X = copies + multipliers / weights."""
+        V, link, w = self.V, self.link, weights[:, None, None]
+        total = weights[0] + weights[1] * link**2 + weights[2]
+        scale = np.sqrt(w)  # in these units the iteration does not expand, which Anderson's mixing needs
+
+        def step(scaled: Array) -> Array:
+            X = scaled / scale
+            nearest = self._proximal(X, weights[0])
+            pull = w * (2 * nearest - X)
+            agreed = (V.T @ pull[0] @ V + link * pull[1] + pull[2]) / total
+            move = np.array([V @ agreed @ V.T, link * agreed, agreed]) - nearest
+            return scaled + scale / 2 * (move + move.swapaxes(1, 2))
+
+        # The tolerance holds both for the disagreement of the copies and for that of the multipliers.
+        tolerance *= min(scale.min(), FIRST_WEIGHT / scale.max())
+        scaled, converged = fixed_point(step, scale * (copies + multipliers / w), tolerance, ROUND)
+        X = scaled / scale
+        copies = self._proximal(X, weights[0])
+        return copies, w * (X - copies), converged
+
+    def optimum(self, copies: Array, multipliers: Array, weights: Array, converged: bool) -> Optimum:
+        """Read the directions and their prices from H and its multiplier, which share their eigenvectors."""
+        values, U = eigh(copies[1] + multipliers[1] / weights[1])
+        theta = fantope_shift(values, self.d)
+        present = values - theta > PRESENT
+        h = np.minimum(values[present] - theta, 1)
+        B = copies[0] @ self.V @ (self.root[:, None] * U[:, present]) / h
+        Z, unit = (multipliers[0] + self.M) / self.rho, weights[1] * self.size
+        return Optimum(copies[0], Z, B, unit * (values[present] - h), unit * theta, weights, converged)
+
+    def _proximal(self, X: Array, weight: float) -> Array:
+        """Each copy's own step, from X."""
+        P = soft(X[0] + self.M / weight, self.rho / weight)
+        values, vectors = eigh(X[1])
+        H = _positive_part(np.minimum(values - fantope_shift(values, self.d), 1), vectors)
+        return np.array([P, H, _positive_part(*eigh(X[2]))])
+
+
+def _positive_part(values: Array, vectors: Array) -> Array:
+    kept = vectors[:, values > 0]
+    return (kept * values[values > 0]) @ kept.T
+
+
+def _distances(A: Array, B: Array) -> Array:
+    """The distance of each matrix of A from that of B, kept above zero."""
+    return np.linalg.norm(A - B, axis=(1, 2)) + 1e-12

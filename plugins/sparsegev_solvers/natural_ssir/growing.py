@@ -5,13 +5,18 @@ import numpy as np
 from sparsegev import Array, Indices, Problem, eigh
 from sparsegev_solvers.natural_ssir.fantope import Optimum, maximise, soft
 from sparsegev_solvers.natural_ssir.relaxed import Relaxed
-from sparsegev_solvers.penalized.working_set import inverse_scale
+from sparsegev_solvers.penalized.scales import inverse_scale
 
-FIRST = 24
-MAX_ROWS = 400
-CANDIDATES = 128
-MARGIN = 1e-3
-ROUGH, EXACT = 1e-3, 1e-5
+FIRST = 24  # variables in the first working set
+BATCH = 12  # variables that may join it at once, or half of those that stay if that is more
+MAX_ROWS = 400  # an iteration takes two eigendecompositions of this size
+CANDIDATES = 128  # variables of each ranking among which a new direction is sought
+MARGIN = 1e-3  # the share of rho by which a variable must pass it to count as an improvement
+GROWING, ROUGH, EXACT = (
+    1e-2,
+    2e-3,
+    1e-5,
+)  # ADMM's tolerances: for the first variables, in a fold, and for an answer
 
 
 class GrowingRelaxation:
@@ -24,24 +29,34 @@ class GrowingRelaxation:
         self.problem, self.unit = problem, inverse_scale(problem.Sigma)
         self.ranking = np.argsort(-strength)
         self.rows = self.ranking[:FIRST]
-        self.state = np.zeros((2, 0, 0))
+        self.optimum = Optimum.empty()
+        self.has_left = np.zeros(problem.p, dtype=bool)
 
     def __call__(self, rho: float) -> Relaxed:
-        relaxed = self._settle(rho, ROUGH)
-        return relaxed if self.problem.rough else self._settle(rho, EXACT)
+        self._settle(rho, GROWING)
+        return self._settle(rho, ROUGH if self.problem.rough else EXACT)
 
     def _settle(self, rho: float, tolerance: float) -> Relaxed:
+        """Solve on the working set and revise it, until no variable outside would improve P."""
         while True:
             scale = np.outer(self.unit, self.unit[self.rows])
             M, S = scale * self.problem.M.columns(self.rows), scale * self.problem.Sigma.columns(self.rows)
-            optimum = maximise(M[self.rows], S[self.rows], self.problem.d, rho, self.state, tolerance)
-            self.state, SB = optimum.state, S @ optimum.B
+            optimum = maximise(M[self.rows], S[self.rows], self.problem.d, rho, self.optimum, tolerance)
+            self.optimum, SB = optimum, S @ optimum.B
             entering = self._joining(M @ optimum.B - SB * optimum.values, optimum.B, rho)
             if not len(entering):
-                entering = self._founding(SB, optimum, rho)
+                entering = self._new_direction(SB, optimum, rho)
             if not len(entering) or len(self.rows) == MAX_ROWS:
                 return Relaxed(rho, self.rows, optimum.P, "admm", optimum.converged and not len(entering))
-            self.rows = np.concatenate([self.rows, entering[: max(FIRST, len(self.rows) // 2)]])[:MAX_ROWS]
+            self._exchange(entering)
+
+    def _exchange(self, entering: Indices) -> None:
+        """Replace the variables that P does not use. Each leaves only once, so the search cannot cycle."""
+        stays = self.optimum.P.any(axis=1) | self.has_left[self.rows]
+        self.has_left[self.rows[~stays]] = True
+        self.optimum = self.optimum.on(np.flatnonzero(stays))
+        room = max(BATCH, np.count_nonzero(stays) // 2)
+        self.rows = np.concatenate([self.rows[stays], entering[:room]])[:MAX_ROWS]
 
     def _joining(self, G: Array, B: Array, rho: float) -> Indices:
         """The variables whose row of G = MB - SB diag(values) is not rho z'B for any |z_i| <= 1, worst first.
@@ -65,7 +80,7 @@ class GrowingRelaxation:
         # Those that nearly qualify come too, which usually saves a round.
         return suspects[np.argsort(-excess)[: np.count_nonzero(excess > 0.9)]]
 
-    def _founding(self, SB: Array, optimum: Optimum, rho: float) -> Indices:
+    def _new_direction(self, SB: Array, optimum: Optimum, rho: float) -> Indices:
         """The support of a v outside the working set with v'Ev > rho ||v||_1^2, if one is found.
 
         E = M - theta S - SB diag(values - theta) B'S is the gain from a new direction, net of the constraints.

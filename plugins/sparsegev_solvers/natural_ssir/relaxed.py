@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparsegev import Array, Indices, Problem, eigh, whitener
-from sparsegev_solvers.penalized.working_set import inverse_scale
+from sparsegev_solvers.penalized.scales import inverse_scale
 
 NEGLIGIBLE = 1e-3  # an eigenvalue of P is near 1, or larger, for a direction that is fully in
 

@@ -1,1 +1,1 @@
-"""What the penalised solvers share: the block-penalised quadratic, and the walk along a penalty."""
+"""What the penalised solvers share: the block-penalised quadratic, and warm starts along a penalty."""

@@ -1,12 +1,13 @@
 """Block coordinate descent, compiled. Importing this module imports numba."""
 
+from functools import partial
+
 import numpy as np
-from numba import njit
 
-from sparsegev import Array, Indices
+from sparsegev import Array, Indices, compiled
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@partial(compiled, fastmath={"reassoc", "contract"})
 def sweeps(
     A: Array,
     curvature: Array,
@@ -64,7 +65,7 @@ def sweeps(
     return False
 
 
-@njit(cache=True)
+@compiled
 def _block_norm(curvature: Array, pull: Array, first: int, last: int, limit: float, ridge: float) -> float:
     """The root t of sum_j pull_j / ((S_jj + ridge) t + limit)^2 = 1, by Newton's method from the left."""
     if limit == 0:

@@ -43,12 +43,12 @@ def _step(A: Array, U: Array, B: Array, labels: Indices, limits: Array) -> tuple
         growth = growth / (np.sqrt(np.bincount(labels, np.vecdot(trial, trial))) + norms)
         return bool(np.vdot(change, slope + A @ change / 2) + limits @ growth < 0)
 
-    # Block g turns against its present direction at a step of 1 / haste[g].
-    haste = np.where(limits > 0, -np.bincount(labels, np.vecdot(B, move)) / squares, 0)
+    # Block g turns against its present direction at a step of 1 / shrink_rate[g].
+    shrink_rate = np.where(limits > 0, -np.bincount(labels, np.vecdot(B, move)) / squares, 0)
     length = 1.0
-    if haste.max() > 1:
-        for length in (1.0, 1 / haste.max()):
-            if gains(trial := (B + length * move) * (length * haste < 1 - 1e-12)[labels, None]):
+    if shrink_rate.max() > 1:
+        for length in (1.0, 1 / shrink_rate.max()):
+            if gains(trial := (B + length * move) * (length * shrink_rate < 1 - 1e-12)[labels, None]):
                 return trial, True
     for _ in range(12):
         if gains(trial := B + length * move):

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sparsegev import COLLINEAR, Array, Indices, Problem, Solution, eigh, thin_factor
+from sparsegev import COLLINEAR, Array, Covariance, Indices, Problem, Solution, eigh
 from sparsegev_solvers.penalized.newton import newton_steps
-from sparsegev_solvers.penalized.working_set import WorkingSet, inverse_scale
+from sparsegev_solvers.penalized.scales import inverse_scale
+from sparsegev_solvers.penalized.working_set import WorkingSet
 
 EXACT, ROUGH = 1e-8, 1e-5  # the largest step of a settled sweep, relative to U
-SWEEPS = 30
-MAX_ROUNDS = 200
-ONE = np.ones((1, 1))
+SWEEPS = 30  # the fewest sweeps between Newton steps
+MAX_ROUNDS = 200  # of sweeps and Newton steps
 BATCH = 32  # the fewest variables worth a pass over the data
 
 
@@ -44,7 +44,7 @@ class BlockQuadratic:
         self._members, self._ends = self.labels.argsort(kind="stable"), self._sizes.cumsum()
         self._blocks = np.zeros(0, dtype=np.intp)
         self._starts = np.zeros(1, dtype=np.intp)
-        self._turns: dict[int, Array] = {}  # each group's principal axes, by its first row
+        self._turns: list[Array] = []  # each block's principal axes, if there are groups
         self._axes: tuple[Any, Any] | None = None  # to those axes, and back
         self.S = self._rotated = np.zeros((0, 0))
         self._factor: Array | None = None  # of the rotated S, once the rows far outnumber the samples
@@ -140,14 +140,21 @@ class BlockQuadratic:
         self._starts = np.concatenate([self._starts, old + ends])
         unit = self.unit[self.rows]
         self.S = self._rotated = self._set.gram * unit * unit[:, None]
-        for end, size in zip(old + ends[sizes > 1], sizes[sizes > 1], strict=True):
-            values, vectors = eigh(self.S[end - size : end, end - size : end])
-            self._turns[end - size] = vectors * (values > COLLINEAR)
-        if self._turns:
-            from scipy.sparse import block_diag
+        if self.problem.groups is not None:
+            self._turn_groups(old + ends, sizes)
+        samples = self.problem.samples
+        if samples and isinstance(self._set.Sigma, Covariance) and len(self.rows) > 2 * samples.n:
+            factor = samples.Z.take(self.rows).T * (unit[:, None] / np.sqrt(samples.n))
+            self._factor = np.ascontiguousarray(factor if self._axes is None else self._axes[0] @ factor)
 
-            axes = block_diag([self._turns.get(start, ONE) for start in self._starts[:-1].tolist()], "csr")
-            self._axes = axes.T.tocsr(), axes
-            self._rotated = np.ascontiguousarray(self._axes[0] @ (self._axes[0] @ self.S).T)
-        if (samples := self.problem.samples) and len(self.rows) > 4 * samples.n:
-            self._factor = thin_factor(self._rotated, samples.n)
+    def _turn_groups(self, ends: Indices, sizes: Indices) -> None:
+        """Find the principal axes of the groups that end at these rows, and turn S to the axes of all the groups."""
+        from scipy.sparse import csr_array
+
+        for end, size in zip(ends.tolist(), sizes.tolist(), strict=True):
+            values, vectors = eigh(self.S[end - size : end, end - size : end])
+            self._turns.append((vectors * (values > COLLINEAR)).ravel())
+        labels = self.labels[self.rows]
+        axes = csr_array((np.concatenate(self._turns), np.nonzero(labels == labels[:, None])))
+        self._axes = axes.T.tocsr(), axes
+        self._rotated = np.ascontiguousarray(self._axes[0] @ (self._axes[0] @ self.S).T)

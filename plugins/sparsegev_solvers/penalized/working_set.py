@@ -8,12 +8,6 @@ MAX_ROWS = 8000
 KEPT = 2**23  # elements of Sigma's columns that are kept; past this, products read the data again
 
 
-def inverse_scale(Sigma: Operator) -> Array:
-    """1 / sqrt(Sigma_jj), which frees a problem of its units. It is 0 for a variable with no variance."""
-    variance = Sigma.diagonal()
-    return np.where(variance > 0, variance, np.inf) ** -0.5
-
-
 class WorkingSet(Operator):
     """Sigma, for arguments that lie on `rows`, a list of variables that only grows."""
 

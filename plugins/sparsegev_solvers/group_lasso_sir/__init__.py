@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import blas
 from scipy.special import betainccinv
 
 from sparsegev import Array, Indices, InputError, Problem, UnsupportedError
-from sparsegev_solvers.lasso_sir import LassoSIR, PseudoResponses
-from sparsegev_solvers.penalized.walk import Walk, WalkingSolver
-from sparsegev_solvers.penalized.working_set import inverse_scale
+from sparsegev_solvers.lasso_sir import LassoSIR
+from sparsegev_solvers.lasso_sir.responses import PseudoResponses
+from sparsegev_solvers.penalized.continuation import Continuation, ContinuationSolver
+from sparsegev_solvers.penalized.scales import effective_n, inverse_scale
 
-MAX_CLUSTERED = 10_000
-LEAST_CORRELATION = 0.3
+MAX_CLUSTERED = 10_000  # their correlations take 400 MB
+LEAST_CORRELATION = 0.3  # with many samples, weaker correlations are real but make no group
+ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
-class GroupLassoSIR(WalkingSolver):
+class GroupLassoSIR(ContinuationSolver):
     """Group-lasso SIR (Mohammed, Raheem and Dikheel): iterated Lasso-SIR in which whole groups enter.
 
     Without `groups`, it clusters the predictors of the training samples, for p up to 10,000.
@@ -31,6 +34,13 @@ class GroupLassoSIR(WalkingSolver):
         would give a pair of the p predictors more.
     max_group_size : int
         Clusters do not merge past this size. Groups that are given may be of any size.
+
+    References
+    ----------
+    Mohammed, Raheem and Dikheel. Sliced inverse regression (SIR) via group lasso. University of Al-Qadisiyah.
+
+    Yuan and Lin (2006). Model selection and estimation in regression with grouped variables. Journal of the Royal
+    Statistical Society B 68, 49-67.
     """
 
     correlation: float | None = None
@@ -38,6 +48,7 @@ class GroupLassoSIR(WalkingSolver):
 
     needs_factor = True
     supports_groups = True
+    version = "2"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,7 +71,7 @@ class GroupLassoSIR(WalkingSolver):
         # No group enters before its strongest variable would alone, so the grid needs no clusters.
         return LassoSIR().penalties(problem)
 
-    def walk(self, problem: Problem) -> Walk:
+    def continuation(self, problem: Problem) -> Continuation:
         capped = self.penalty is None and problem.s is not None
         if problem.groups is None:
             # s counts variables here, so clusters stay small enough for each direction to have one.
@@ -77,37 +88,28 @@ def beyond_chance(problem: Problem) -> float:
     if problem.samples is None:
         return LEAST_CORRELATION
     # The square of such a correlation is Beta(1 / 2, (n - 2) / 2).
-    square = betainccinv(0.5, max(problem.samples.n - 2, 1) / 2, min(2 / problem.p**2, 0.05))
+    square = betainccinv(0.5, max(effective_n(problem.samples) - 2, 1) / 2, min(2 / problem.p**2, 0.05))
     return max(float(np.sqrt(square)), LEAST_CORRELATION)
 
 
 def clusters(problem: Problem, threshold: float, largest: int) -> Indices:
     """Label the variables by average linkage on |correlation|, down to the threshold. Forced ones stay alone."""
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
+    from sparsegev_solvers.group_lasso_sir.linkage import average_linkage
 
-    labels = np.arange(problem.p)
-    R = _absolute_correlations(problem)
-    np.fill_diagonal(R, 0)
+    R = _correlations(problem)
+    np.abs(R, out=R)
     R[problem.always_include] = R[:, problem.always_include] = 0
-    # Only a variable that passes the threshold with some other can join a cluster.
-    linked = np.flatnonzero(R.max(axis=1) > threshold)
-    if not len(linked):
-        return labels
-    distances = 1 - squareform(R[np.ix_(linked, linked)], checks=False).clip(max=1)
-    members = [[j] for j in linked]
-    for left, right, distance, size in linkage(distances, "average"):
-        if distance >= 1 - threshold:
-            break
-        members.append(members[int(left)] + members[int(right)] if size <= largest else [])
-        labels[members[-1]] = min(members[-1], default=0)
-    return np.unique(labels, return_inverse=True)[1]
+    return np.unique(average_linkage(R, threshold, largest), return_inverse=True)[1]
 
 
-def _absolute_correlations(problem: Problem) -> Array:
-    """From the samples if there are any, so that shrinkage of Sigma does not change the groups."""
+def _correlations(problem: Problem) -> Array:
+    """In single precision, and from the samples if there are any, so that shrinkage does not change the groups."""
     if problem.samples is None:
         unit = inverse_scale(problem.Sigma)
-        return np.abs(problem.Sigma.dense()) * unit * unit[:, None]
-    R = problem.samples.Z.gram(np.arange(problem.p))
-    return np.abs(R, out=R)
+        return (problem.Sigma.dense() * unit * unit[:, None]).astype(np.float32, order="C")
+    Z, n = problem.samples.Z, problem.samples.n
+    R = np.zeros((problem.p, problem.p), dtype=np.float32, order="F")
+    for first in range(0, n, ROWS_AT_ONCE):
+        part = Z.take(np.arange(problem.p), slice(first, first + ROWS_AT_ONCE)).astype(np.float32)
+        R = blas.sgemm(1 / n, part, part, 1.0, R, trans_a=True, overwrite_c=True)
+    return R.T

@@ -12,7 +12,7 @@ RATIO = 0.85
 BISECTIONS = 12
 
 
-class Walk(Protocol):
+class Continuation(Protocol):
     """A method at work on one problem. `ceiling` is the penalty at which the first variable enters."""
 
     ceiling: float
@@ -29,33 +29,33 @@ def descending(problem: Problem, ceiling: float, ratio: float = RATIO, wide_dept
 
 
 @dataclass(frozen=True)
-class WalkingSolver(PenalizedSolver):
-    """A penalised solver defined by its `Walk`. Given s, it bisects for the penalty at which s is passed."""
+class ContinuationSolver(PenalizedSolver):
+    """A penalised solver defined by its `Continuation`. Given s, it bisects for the penalty at which s is passed."""
 
     supports_always_include = True
 
-    def walk(self, problem: Problem) -> Walk:
+    def continuation(self, problem: Problem) -> Continuation:
         """Do the work that all the penalties share."""
-        raise NotImplementedError(f"{type(self).__name__} must define walk().")
+        raise NotImplementedError(f"{type(self).__name__} must define continuation().")
 
     def penalties(self, problem: Problem) -> Sequence[Any]:
-        return descending(problem, self.walk(replace(problem, rough=True)).ceiling).tolist()
+        return descending(problem, self.continuation(replace(problem, rough=True)).ceiling).tolist()
 
     def path(self, problem: Problem, grid: Sequence[Any]) -> Iterator[Solution]:
-        return map(self.walk(problem), grid)
+        return map(self.continuation(problem), grid)
 
     def solve(self, problem: Problem) -> Solution:
-        walk = self.walk(problem)
-        points = _around_s(problem, walk) if self.penalty is None else [walk(self.penalty)]
+        solve_at = self.continuation(problem)
+        points = _around_s(problem, solve_at) if self.penalty is None else [solve_at(self.penalty)]
         return self.best_of(problem, points)
 
 
-def _around_s(problem: Problem, walk: Walk) -> Iterator[Solution]:
+def _around_s(problem: Problem, solve_at: Continuation) -> Iterator[Solution]:
     """The path until it has more than s rows, and then points ever nearer to where that happens."""
-    s, strong = problem.s or problem.n_units, 1.001 * walk.ceiling
-    yield walk(strong)
-    for weak in descending(problem, walk.ceiling).tolist():
-        yield (solution := walk(weak))
+    s, strong = problem.s or problem.n_units, 1.001 * solve_at.ceiling
+    yield solve_at(strong)
+    for weak in descending(problem, solve_at.ceiling).tolist():
+        yield (solution := solve_at(weak))
         if len(problem.units_of(solution.support)) > s:
             break
         strong = weak
@@ -63,8 +63,8 @@ def _around_s(problem: Problem, walk: Walk) -> Iterator[Solution]:
         return
     for _ in range(BISECTIONS):
         middle = (strong + weak) / 2
-        yield (solution := walk(middle))
+        yield (solution := solve_at(middle))
         strong, weak = (strong, middle) if len(problem.units_of(solution.support)) > s else (middle, weak)
-    while solution.d < problem.d and weak > 1e-3 * walk.ceiling:
+    while solution.d < problem.d and weak > 1e-3 * solve_at.ceiling:
         weak *= RATIO
-        yield (solution := walk(weak))
+        yield (solution := solve_at(weak))
