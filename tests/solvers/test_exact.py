@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 from itertools import combinations, count
 from types import SimpleNamespace
@@ -5,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.linalg import eigh
+from scipy.linalg import eigh, lapack
 
 from sparsegev import (
     Data,
@@ -21,7 +22,7 @@ from sparsegev import (
 )
 from sparsegev.methods import pose
 from sparsegev_solvers import exact
-from sparsegev_solvers.exact import tree
+from sparsegev_solvers.exact import bounds, subtree, tree
 
 KINDS = ["thin", "full", "indefinite", "negative", "from the data"]
 SIGMAS = ["identity", "dense", "collinear", "wide", "rounded"]
@@ -77,7 +78,7 @@ def poor_start(monkeypatch):
 
     def search(problem, deadline):
         first = Solution.on_support(problem, range(problem.d))
-        return SimpleNamespace(optimise=lambda s: None, solution=lambda units: first)
+        return SimpleNamespace(optimise=lambda s: None, reach=lambda s: None, solution=lambda units: first)
 
     monkeypatch.setattr(exact, "Search", search)
 
@@ -154,6 +155,54 @@ def test_two_tables_both_contribute(d, s, poor_start):
         solution = solve(replace(Problem.from_matrices(C * ~same, C * same, d=d, s=s), split=4), "exact")
         ranked = enumerate_supports(C * ~same, C * same, d, s)
         assert solution.support.tolist() == next(A for _, A in ranked if A[d - 1] < 4 <= A[-d])
+
+
+@pytest.mark.parametrize("sigma", ["dense", "collinear", "wide", "rounded"])
+@pytest.mark.parametrize(("d", "k_best"), [(3, 1), (3, 40), (2, 1), (1, 5)])
+def test_the_compiled_search_agrees_with_enumeration(sigma, d, k_best, monkeypatch, request):
+    calls, search = [], subtree.supports_above
+    monkeypatch.setattr(subtree, "supports_above", lambda *args: calls.append(1) or search(*args))
+    for seed in range(3):
+        if seed == 1:
+            request.getfixturevalue("poor_start")
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((8 if sigma == "wide" else 30, 12)).cumsum(axis=1)
+        if sigma in ("collinear", "rounded"):
+            X[:, 4], X[:, 9] = X[:, 1], X[:, 2] + X[:, 3]
+        F, S, forced = X.T @ rng.standard_normal((len(X), 3)), X.T @ X, [0] if seed == 2 else []
+        if sigma == "rounded":
+            S[1, 4] = S[4, 1] = S[1, 1] * (1 + 1e-7)
+        solution = solve(
+            Problem.from_matrices(F @ F.T, S, d=d, s=5, always_include=forced), "exact", k_best=k_best
+        )
+        expected = [value for value, _ in enumerate_supports(F @ F.T, S, d, 5, forced)[:k_best]]
+        assert [item["objective"] for item in solution.details["best_supports"]] == pytest.approx(expected)
+        assert solution.converged
+    assert calls
+
+
+def test_a_hard_proof_is_the_same_without_the_compiled_search(monkeypatch):
+    problem = sir_problem("tang_b", 4, 6, n=120, p=30, rho=0.8)
+    compiled = solve(problem, "exact", k_best=3)
+    monkeypatch.setattr(tree, "MAX_SUPPORTS", 0)
+    plain = solve(problem, "exact", k_best=3)
+    assert compiled.details["best_supports"] == plain.details["best_supports"]
+    assert 10 * compiled.details["nodes"] < plain.details["nodes"]
+
+
+def test_a_short_time_limit_never_waits_for_the_compiler(monkeypatch):
+    monkeypatch.delitem(sys.modules, subtree.__name__)
+    solve(sir_problem("tang_b", 4, 5, n=120, p=20, rho=0.8), "exact", time_limit=5)
+    assert subtree.__name__ not in sys.modules
+
+
+@pytest.mark.parametrize(("routine", "info"), [("dsyevd", 1), ("dtrtri", 1), ("dpotrf", -1), ("dpstrf", -1)])
+def test_no_proof_rests_on_a_failed_routine(routine, info, monkeypatch):
+    routines = {name: getattr(lapack, name) for name in ("dsyevd", "dtrtri", "dpotrf", "dpstrf")}
+    routines[routine] = lambda *args, **options: (*getattr(lapack, routine)(*args, **options)[:-1], info)
+    monkeypatch.setattr(bounds, "lapack", SimpleNamespace(**routines))
+    with pytest.raises(SolverError, match=routine):
+        solve(sir_problem("tang_b", 2, 4, n=60, p=12), "exact")
 
 
 def test_large_supports(poor_start):

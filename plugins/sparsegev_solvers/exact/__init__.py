@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import inf
+from math import comb, inf
 from time import monotonic
 
 from sparsegev import InputError, Problem, Solution, Solver, SolverError
-from sparsegev_solvers.exact.tree import Leaders, Tree
+from sparsegev_solvers.exact.tree import COMPILING, MAX_SUPPORTS, Leaders, Tree
 from sparsegev_solvers.splicing import Splicing
 from sparsegev_solvers.splicing.search import Search
 
@@ -27,6 +27,14 @@ class Exact(Solver):
         Seconds after which the search stops, with `converged` false.
     k_best : int
         The number of best supports to list.
+
+    References
+    ----------
+    Narendra and Fukunaga (1977). A branch and bound algorithm for feature subset selection. IEEE Transactions on
+    Computers C-26, 917-922.
+
+    Moghaddam, Weiss and Avidan (2006). Generalized spectral bounds for sparse LDA. Proceedings of the 23rd
+    International Conference on Machine Learning, 641-648.
     """
 
     time_limit: float = 60.0
@@ -54,7 +62,9 @@ class Exact(Solver):
     def _prove(self, problem: Problem, *known: Solution) -> Solution:
         s, started = problem.s or problem.p, monotonic()
         search = Search(problem, started + max(self.time_limit, HEAD_START))
-        start = search.solution(search.optimise(s))
+        # With time for it, a small proof is over sooner than splicing's thorough search would be.
+        is_small = self.time_limit > COMPILING and comb(problem.p, s) <= MAX_SUPPORTS
+        start = search.solution(search.reach(s) if is_small else search.optimise(s))
         leaders = Leaders(problem, self.k_best)
         for solution in (start, *known):
             leaders.offer(solution.support)

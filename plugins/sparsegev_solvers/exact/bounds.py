@@ -12,7 +12,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from sparsegev import COLLINEAR, Array, Indices, Problem, eigh, whitener
+from sparsegev import COLLINEAR, Array, Indices, Problem, SolverError, eigh, whitener
+from sparsegev_solvers.penalized.scales import inverse_scale
 
 BATCH_SIZE = 32  # the largest matrices whose eigenvalues are computed for all the candidates at once
 
@@ -26,13 +27,16 @@ class Bounds(ABC):
     """The dense matrices of a problem, and what the search asks about them."""
 
     def __init__(self, problem: Problem) -> None:
-        variance = problem.Sigma.diagonal()
-        self.d, self.unit = problem.d, np.where(variance > 0, variance, np.inf) ** -0.5
+        self.d, self.unit = problem.d, inverse_scale(problem.Sigma)
         self.S = problem.Sigma.dense() * np.outer(self.unit, self.unit)
 
     def rank(self, A: Indices) -> int:
         """The most variables of A that are not collinear."""
-        return int(lapack.dpstrf(block(self.S, A), tol=COLLINEAR)[2]) if len(A) else 0
+        if not len(A):
+            return 0
+        _, _, rank, info = lapack.dpstrf(block(self.S, A), tol=COLLINEAR)
+        _require_success("dpstrf", min(info, 0))  # 1 says only that the rank is not full
+        return int(rank)
 
     def regress(self, included: Indices, C: Indices) -> tuple[Indices, Array, Array, Array]:
         """The candidates not collinear with I, a whitener T of I, H = T' Sigma_IC, and the residual deviations."""
@@ -46,8 +50,13 @@ class Bounds(ABC):
         """L^-1 for Sigma_AA + jitter = LL'. It covers only a prefix of A if rounding made Sigma indefinite."""
         S = block(self.S, A)
         S.flat[:: len(A) + 1] += JITTER
-        L, failed = lapack.dpotrf(S.T, lower=1, overwrite_a=1)
-        return self.inverse_root(A[: failed - 1]) if failed else lapack.dtrtri(L, lower=1, overwrite_c=1)[0]
+        L, info = lapack.dpotrf(S.T, lower=1, overwrite_a=1)
+        if info > 0:
+            return self.inverse_root(A[: info - 1])
+        _require_success("dpotrf", info)
+        root, info = lapack.dtrtri(L, lower=1, overwrite_c=1)
+        _require_success("dtrtri", info)
+        return root
 
     @abstractmethod
     def additions(self, included: Indices, C: Indices, floor: float) -> tuple[Indices, Array]:
@@ -102,6 +111,12 @@ class ThinBounds(Bounds):
         best = np.sort(gain)[-k:]
         return C, self._top(K) + best[1:].sum() + np.minimum(gain, best[0]), alone
 
+    def conditional(self, included: Indices, C: Indices) -> tuple[Indices, Array, Array]:
+        """The candidates not collinear with I, their [Sigma, F] once I is regressed out, and K_I."""
+        C, T, H, deviation = self.regress(included, C)
+        K, U = self._residuals(included, C, T, H, deviation)
+        return C, np.ascontiguousarray(np.hstack([block(self.S, C) - H.T @ H, U * deviation[:, None]])), K
+
     def losses(self, A: Indices, root: Array) -> Array:
         G = root @ self.F[A]
         W = root.T @ (G @ eigh(G.T @ G)[1][:, : self.d])
@@ -119,7 +134,7 @@ class ThinBounds(Bounds):
         return G.T @ G, (self.F[C] - H.T @ G) / deviation[:, None]
 
     def _top(self, K: Array) -> float:
-        return float(lapack.dsyev(K, compute_v=0)[0][-self.d :].sum())
+        return float(_eigenvalues(K)[-self.d :].sum())
 
 
 class FullBounds(Bounds):
@@ -168,7 +183,7 @@ class FullBounds(Bounds):
 
         def value(m: int) -> float:
             # Where Sigma is singular W can have huge negative eigenvalues, whose rounding reaches the top ones.
-            values = lapack.dsyevd(W[:m, :m], compute_v=0)[0]
+            values = _eigenvalues(W[:m, :m])
             return float(values[-self.d :].sum() + 1e-14 * self.d * abs(values[0]))
 
         return value
@@ -196,6 +211,21 @@ def block(matrix: Array, rows: Indices, columns: Indices | None = None) -> Array
 def top_sums(rows: Array, k: int) -> Array:
     """The sum of the k largest entries of each row."""
     return np.partition(rows, -k, axis=1)[:, -k:].sum(axis=1)
+
+
+def _eigenvalues(K: Array) -> Array:
+    """Those of a symmetric matrix, smallest first."""
+    values, _, info = lapack.dsyevd(K, compute_v=0)
+    _require_success("dsyevd", info)
+    return values
+
+
+def _require_success(routine: str, info: int) -> None:
+    """A bound from a failed computation could discard the optimum, so no proof goes on past one."""
+    if info:
+        raise SolverError(
+            f"The solver Exact cannot prove its answer: LAPACK's {routine} failed (info = {info})."
+        )
 
 
 def _radii(matrix: Array, A: Indices, fixed: int, k: int) -> Array:

@@ -1,8 +1,10 @@
 """Depth-first branch and bound over supports."""
 
+import sys
 from bisect import insort
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import comb
 from time import monotonic
 
 import numpy as np
@@ -11,6 +13,18 @@ from sparsegev import COLLINEAR, Array, Indices, Problem, Solution
 from sparsegev_solvers.exact.bounds import FullBounds, ThinBounds
 
 TOLERANCE = 1e-10  # a node is closed when its bound beats the floor by no more than this share of it
+
+# When a node goes to the compiled search.
+MAX_SUPPORTS = 10_000_000  # under the node: a tenth of a second at worst, during which the clock is not read
+MIN_BRANCHES = (
+    3  # that the bound leaves open. Easy proofs have no such node, and so never wait for numba to load
+)
+COMPILING = (
+    10.0  # seconds that must be left to load it: its first use compiles it, which cannot be interrupted
+)
+MAX_FOUND = (
+    32  # supports that it may return. With more, the floor is too low for it, and the node branches here
+)
 
 
 class Leaders:
@@ -89,11 +103,41 @@ class Tree:
             if node.bound <= self.leaders.floor or not node.has_branches:
                 self.stack.pop()
                 continue
+            if self._suits_compiled_search(node) and self._search_compiled(node):
+                self.stack.pop()
+                continue
             node.end -= 1
             included = np.append(node.order[: node.fixed], node.order[node.end])
             self._open(included, node.order[node.fixed : node.end], node.k - 1, node.bound)
             node.bound = min(node.bound, node.prefix_bound(node.end))
         return max([self.abandoned, *(node.bound for node in self.stack if node.has_branches)])
+
+    def _suits_compiled_search(self, node: Node) -> bool:
+        if not isinstance(self.bounds, ThinBounds):
+            return False
+        size, r = node.end - node.fixed, self.bounds.F.shape[1]
+        cost = (
+            1 if self.bounds.d == r else 4 * r * r
+        )  # of a support that needs eigenvalues, and not just a trace
+        return (
+            3 <= node.k <= size // 2
+            and cost * comb(size, node.k) <= MAX_SUPPORTS
+            and node.prefix_bound(node.end - MIN_BRANCHES) > self.leaders.floor
+            and ("sparsegev_solvers.exact.subtree" in sys.modules or self.deadline - monotonic() > COMPILING)
+        )
+
+    def _search_compiled(self, node: Node) -> bool:
+        """Offer the node's supports that beat the floor; return whether those were all of them."""
+        from sparsegev_solvers.exact.subtree import supports_above
+
+        assert isinstance(self.bounds, ThinBounds)
+        self.nodes += 1
+        included, found = node.order[: node.fixed], np.empty((MAX_FOUND, node.k), dtype=np.intp)
+        C, A, K = self.bounds.conditional(included, node.order[node.fixed : node.end])
+        count = supports_above(self.leaders.floor, A, K, node.k, self.bounds.d, found)
+        for chosen in found[:count]:
+            self.leaders.offer(np.concatenate([included, C[chosen]]))
+        return count < MAX_FOUND
 
     def _fill(self, A: Indices, size: int) -> None:
         """Complete a start that the deadline left short, with the variables that add most to it one at a time."""
