@@ -225,9 +225,10 @@ class CCA(Method):
             for part in chunks(len(table), CHUNK // n):
                 values = Z.take(table[part])
                 kernel += values @ values.T
-        for H in independent_parts(np.eye(n), self.data.batches):
+        parts = independent_parts(np.eye(n), self.data.batches)
+        for H in parts:
             K, L = H @ kernels @ H.T
-            orders = (rng.permutation(len(H)) for _ in range(round(1 / ALPHA) - 1))
+            orders = (rng.permutation(len(H)) for _ in range(round(len(parts) / ALPHA) - 1))
             if all(np.vdot(K, L[order][:, order]) < np.vdot(K, L) for order in orders):
                 return True
         return False

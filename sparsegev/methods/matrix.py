@@ -69,7 +69,7 @@ class MatrixMethod(Method):
         return whitener(Z.T @ Z / len(Z) + self._shrinkage * np.eye(Z.shape[1]))
 
     def pose(self, strict: bool) -> None:
-        n, y, parent = self.data.n, self.data.y, self.parent
+        n, y, parent = int(self.data.effective_n), self.data.y, self.parent
         assert y is not None
         self.response, self._Phi = self._slice(y) if parent is None else parent.response.refit(y)
         self.settings = settings = self.response.pin(self.settings)
@@ -85,7 +85,7 @@ class MatrixMethod(Method):
             self._shrinkage = parent._shrinkage if parent else float(2 * len(S) > n)
         M = self._checked_matrix(self._Z, y)
         d = min(MAX_AUTOMATIC_D if settings.n_components == "auto" else settings.n_components, self.max_d)
-        self.max_automatic_s = n // 4
+        self.max_automatic_s = max(n // 4, 1)
         self.problem = Problem(Explicit(M), Explicit(S), d, None, columns.groups, columns.forced)
 
     def _slice(self, y: Array) -> tuple[Response, Array]:
@@ -93,7 +93,7 @@ class MatrixMethod(Method):
         if settings.basis == "splines":
             raise InputError(f"{self.title} compares slices, so basis cannot be 'splines'.")
         size = (
-            int(np.clip(len(y) // SLICE_SAMPLES, *SLICES))
+            int(np.clip(self.data.effective_n // SLICE_SAMPLES, *SLICES))
             if settings.n_slices == "auto"
             else settings.n_slices
         )
@@ -126,7 +126,7 @@ class MatrixMethod(Method):
         asked = max(1 if size == "auto" else size for size in (settings.sparsity, settings.n_components))
         asked *= 1 if groups is None else int(np.bincount(groups).max())
         asked += len(as_indices("always_include", settings.always_include, data.p, data.names))
-        half_slice = int(np.clip(data.n // (2 * len(self._vertices)), *SCREEN))
+        half_slice = int(np.clip(data.effective_n // (2 * len(self._vertices)), *SCREEN))
         self._kept = self.parent._kept if self.parent else max(half_slice, 2 * asked)
         columns = best(self._kept)
         outlying = self._screen.marginal(columns.Z)[1]

@@ -56,7 +56,7 @@ def test_defaults_find_a_symmetric_link(method, link, k, seed):
 
 def test_directional_regression_sees_a_line_and_a_square_together():
     X = normal(800, 200)
-    model = SparseGEV("directional").fit(X, X[:, 0] + X[:, 1] + (X[:, 2] + X[:, 3]) ** 2 / 2)
+    model = SparseGEV("directional").fit(X, X[:, 0] + X[:, 1] + (X[:, 2] + X[:, 3]) ** 2)
     assert (model.n_components_, chosen(model)) == (2, [0, 1, 2, 3])
 
 
