@@ -12,8 +12,8 @@ from sparsegev.core.data import Data, per_sample
 from sparsegev.core.inputs import column_names, is_anndata, is_table, to_pandas
 from sparsegev.core.settings import Settings
 from sparsegev.errors import NoSignalWarning
-from sparsegev.linalg.arrays import Array, Indices, Matrix, is_sparse
-from sparsegev.linalg.moments import require_finite
+from sparsegev.linalg.arrays import Array, Indices, Matrix, in_memory, is_sparse
+from sparsegev.linalg.moments import require_all_finite
 from sparsegev.methods import method_class
 from sparsegev.methods.two_tables import own_schema
 from sparsegev.model.fitting import fit_model
@@ -127,17 +127,15 @@ class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         """New samples of the table that has these columns of the fit."""
         fit = self.fit_
         matrix = encode_like(X, own_schema(fit.schema, table))
-        if not (isinstance(matrix, np.ndarray) or is_sparse(matrix)):
-            return matrix  # a Dask array, of which only the chosen columns are read
-        with np.errstate(invalid="ignore", over="ignore"):
-            suspects = np.flatnonzero(~np.isfinite(matrix.sum(axis=0)))
-        if not len(suspects):
-            return matrix
+        if not in_memory(matrix):
+            return matrix  # only the chosen columns of a Dask array are read, and `Fit.values` checks those
         if not is_table(X) or is_sparse(matrix):
-            require_finite(matrix, suspects, names)
+            require_all_finite(matrix, names)
+            return matrix
+        if np.isfinite(matrix).all():
             return matrix
         empty = np.isnan(matrix)
-        require_finite(np.where(empty, 0, matrix), suspects, names if len(table) == X.shape[1] else None)
+        require_all_finite(np.where(empty, 0, matrix), names if len(table) == X.shape[1] else None)
         if fit.preparation is not None:
             return matrix
         # The training samples had no empty cell, so no imputation was learnt. It would be by these means.

@@ -5,16 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError, SolverError
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, Matrix, chunks
-from sparsegev.linalg.operators import Covariance, Operator
+from sparsegev.linalg.arrays import Array, Indices, Matrix, column_parts
+from sparsegev.linalg.operators import Covariance
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
+from sparsegev.methods.blocks import Blocks, strongest_correlations
 from sparsegev.methods.chance import ALPHA, chance_r2, variable_costs
 from sparsegev.methods.columns import choose_columns
 from sparsegev.methods.evidence import independent_parts, normal_scores, tempered_correlations
@@ -22,31 +22,6 @@ from sparsegev.methods.two_tables import two_tables
 from sparsegev.preparation import prepared_columns
 
 MAX_AUTOMATIC_D = 5
-
-
-class Blocks(Operator):
-    """The entries of A that lie within a table, or else those that lie between the two; the rest are zero."""
-
-    def __init__(self, A: Operator, split: int, *, within: bool) -> None:
-        self.A, self.size, self.within = A, A.size, within
-        self._first = np.arange(A.size) < split
-
-    def _kept(self, rows: Indices, columns: Indices | slice) -> Array:
-        return (self._first[rows, None] == self._first[columns]) == self.within
-
-    def diagonal(self) -> Array:
-        return self.A.diagonal() * self.within
-
-    def columns(self, index: Indices) -> Array:
-        return self.A.columns(index) * self._kept(index, slice(None)).T  # both are stored by column
-
-    def block(self, index: Indices) -> Array:
-        return self.A.block(index) * self._kept(index, index)
-
-    def product(self, B: Array) -> Array:
-        first = self._first[:, None]
-        from_first, from_second = np.hsplit(self.A.product(np.hstack([B * first, B * ~first])), 2)
-        return np.where(first == self.within, from_first, from_second)
 
 
 class CCA(Method):
@@ -131,11 +106,7 @@ class CCA(Method):
     def _relevance(self, Z: Standardized) -> Array:
         """Minus a variable's rank in its own table, by its largest correlation with the other."""
         narrow, wide = sorted(self._tables(Z), key=len)
-        strongest = np.zeros(Z.shape[1])
-        for part in chunks(len(narrow), 4 * CHUNK // max(Z.shape)):
-            correlations = np.abs(Z.covariance_with(Z.take(narrow[part]))[wide])
-            strongest[narrow[part]] = correlations.max(axis=0)
-            strongest[wide] = np.maximum(strongest[wide], correlations.max(axis=1))
+        strongest = strongest_correlations(Z, narrow, wide)
         for table in (narrow, wide):
             strongest[table] = -np.argsort(-strongest[table], kind="stable").argsort()
         return strongest
@@ -159,7 +130,8 @@ class CCA(Method):
 
     def _balanced(self, solution: Solution) -> Solution:
         """Plain CCA between the two tables' scores, which a search with shrinkage leaves unequal in variance."""
-        span = block_diag(*np.split(solution.loadings, [self._count_first(solution)]))
+        first = (solution.support < self._split)[:, None]
+        span = np.hstack([solution.loadings * first, solution.loadings * ~first])
         balanced = Solution.in_span(replace(self.problem, d=solution.d), solution.support, span)
         return replace(solution, loadings=balanced.loadings, eigenvalues=balanced.eigenvalues)
 
@@ -222,7 +194,7 @@ class CCA(Method):
         # ||Zx' Zy||^2 is the inner product of the n x n matrices Zx Zx' and Zy Zy'.
         kernels = np.zeros((2, n, n))
         for kernel, table in zip(kernels, self._tables(Z), strict=True):
-            for part in chunks(len(table), CHUNK // n):
+            for part in column_parts(Z.X, Z.columns[table]):
                 values = Z.take(table[part])
                 kernel += values @ values.T
         parts = independent_parts(np.eye(n), self.data.batches)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks
+from sparsegev.linalg.arrays import Array, Indices, column_parts
 from sparsegev.linalg.eigen import COLLINEAR, eigh, whitener
 from sparsegev.linalg.standardized import Standardized
 
@@ -47,7 +47,7 @@ class MomentScreen:
         """
         n, p = Z.shape
         explained, heavy = np.zeros((2, p)), np.zeros(p, dtype=bool)
-        for part in chunks(p, CHUNK // n):
+        for part in column_parts(Z.X, Z.columns):
             values = Z.take(np.arange(p)[part])
             squares = values**2
             heavy[part] = np.vecdot(squares.T, squares.T) > HEAVY * n

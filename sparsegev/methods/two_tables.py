@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from sparsegev.core.data import Data, per_sample
-from sparsegev.core.inputs import as_matrix, to_pandas
+from sparsegev.core.inputs import hstack, to_pandas
 from sparsegev.core.schema import Schema
 from sparsegev.errors import InputError
-from sparsegev.linalg.arrays import is_sparse
 from sparsegev.linalg.moments import require_finite
 from sparsegev.preparation import table_data
 
@@ -48,12 +47,7 @@ def side_by_side(first: Data, second: Data) -> Data:
             f"The two tables must have the same samples, and they have {first.n} and {second.n} rows."
         )
     names = [*map(first.name, range(first.p)), *(second.names or (f"y{j}" for j in range(second.p)))]
-    if is_sparse(first.X) or is_sparse(second.X):
-        from scipy.sparse import csc_array, hstack
-
-        both = as_matrix(hstack([csc_array(first.X), csc_array(second.X)]))
-    else:
-        both = np.hstack([first.X, second.X])
+    both = hstack(first.X, second.X)
     schema = None
     if first.schema or second.schema:
         schema = (first.schema or Schema()).beside(second.schema or Schema(), first.p)
