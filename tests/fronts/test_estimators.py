@@ -1,4 +1,4 @@
-"""What all four estimators owe to scikit-learn, and to awkward input."""
+"""What the estimators owe to scikit-learn, and to awkward input."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,17 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from sparsegev import InputError, NoSignalWarning, SparseCCA, SparseLDA, SparsePCA, SparseSAVE
+from sparsegev import (
+    InputError,
+    NoSignalWarning,
+    Settings,
+    SparseCCA,
+    SparseGEV,
+    SparseLDA,
+    SparsePCA,
+    SparseSAVE,
+    SparseSIR,
+)
 
 every = pytest.mark.parametrize("kind", [SparseLDA, SparsePCA, SparseCCA, SparseSAVE])
 unitless = pytest.mark.parametrize("kind", [SparseLDA, SparseCCA, SparseSAVE])
@@ -122,3 +132,87 @@ def test_bad_input_names_its_cause(kind):
     X[17, 3] = np.nan
     with pytest.raises(InputError, match=r"columns x?3 and rows 17"):
         kind().fit(X, y)
+
+
+def test_the_second_table_may_be_called_y_or_Y():
+    X, Y = sample(SparseCCA)
+    expected = SparseCCA().fit(X, Y)
+    for cca in (SparseCCA().fit(X, y=Y), SparseCCA().fit(X, Y=Y)):
+        assert cca.transform(X, Y=Y)[1] == pytest.approx(expected.transform(X, y=Y)[1])
+    assert SparseGEV("cca").fit(X, Y).transform(X) == pytest.approx(expected.transform(X))
+
+
+@pytest.mark.parametrize("kind", [SparsePCA, SparseCCA, SparseSAVE])
+def test_weights_are_refused_by_name(kind):
+    with pytest.raises(InputError, match="does not support sample weights"):
+        kind().fit(*sample(kind), sample_weight=np.arange(300))
+
+
+@every
+@pytest.mark.parametrize("library", ["polars", "pyarrow", "anndata"])
+def test_other_libraries_tables_are_read_as_pandas_is(kind, library):
+    module, (X, y) = pytest.importorskip(library), sample(kind)
+    frame = pd.DataFrame(X, columns=list("abcdefgh")).rename(index=str)
+    if library == "anndata":
+        table = module.AnnData(frame)
+    else:
+        table = getattr(module, "DataFrame" if library == "polars" else "table")(frame.to_dict("list"))
+    model = kind(always_include=["h"]).fit(table, y)
+    assert model.feature_names_in_.tolist() == list("abcdefgh")
+    assert model.transform(table) == pytest.approx(kind(always_include=[7]).fit(X, y).transform(X))
+
+
+@pytest.mark.parametrize("kind", [SparseLDA, SparseCCA])
+def test_pandas_objects_are_paired_by_their_index(kind):
+    (X, y), ids = sample(kind), [f"s{i}" for i in range(300)]
+    frame = pd.DataFrame(X, index=ids)
+    reversed_y = (pd.DataFrame if kind is SparseCCA else pd.Series)(y, index=ids).iloc[::-1]
+    model, expected = kind().fit(frame, reversed_y), kind().fit(X, y)
+    assert model.components_ == pytest.approx(expected.components_)
+    assert model.score(frame, reversed_y) == pytest.approx(expected.score(X, y))
+
+
+def test_a_frame_may_have_text_empty_cells_and_samples_with_no_response():
+    X, y = sample(SparseLDA)
+    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    frame["b"] = np.array(["low", "middle", "top"])[np.digitize(X[:, 1], [-0.5, 0.5])]
+    frame.loc[3, "a"], labels = np.nan, pd.Series(y).mask(np.arange(300) == 5)
+    with pytest.warns(UserWarning, match="no response"):
+        lda = SparseLDA().fit(frame, labels)
+    assert chosen(lda) == [0, 1] and lda.classes_.tolist() == ["high", "low"]
+    assert lda.score(frame, y) > 0.8 and any("Imputed 1 empty cell" in note for note in lda.notes_)
+
+
+def test_an_empty_cell_of_a_new_frame_gets_the_training_mean():
+    X, y = sample(SparseLDA)
+    lda, new = SparseLDA().fit(pd.DataFrame(X), y), X[:3].copy()
+    new[0, [0, 5]] = np.nan
+    expected = lda.transform(np.where(np.isnan(new), X.mean(axis=0), new))
+    assert lda.transform(pd.DataFrame(new)) == pytest.approx(expected)
+    with pytest.raises(InputError, match="NaN"):
+        lda.transform(new)
+
+
+def test_both_of_cca_s_tables_are_prepared():
+    X, Y = sample(SparseCCA)
+    X, second = np.exp2(X + 6) - 1, pd.DataFrame({"size": np.exp2(Y[:, 1] + 6) - 1})
+    second["grade"] = np.array(["i", "ii", "iii"])[np.digitize(Y[:, 0], [-0.7, 0.7])]
+    cca = SparseCCA(1, preprocess="log").fit(X, second)
+    assert (cca.x_support_.tolist(), cca.y_support_.tolist()) == ([0, 1], [1])
+    assert cca.correlations(X, second) == pytest.approx(cca.correlations_)
+    assert cca.transform(X) == pytest.approx(cca.transform(X, second)[0])
+
+
+def test_the_polish_is_reported_in_the_units_of_x():
+    X, noise = sample(SparsePCA, n=1000)[0], np.random.default_rng(1).standard_normal(1000)
+    y = np.tanh(X[:, 2] + X[:, 3]) + 0.1 * noise
+    sir, scaled = (SparseSIR(polish=True).fit(each, y) for each in (X, 10 * X))
+    assert sir.polished_ and np.array_equal(sir.standard_errors_ > 0, sir.components_ != 0)
+    assert 10 * scaled.standard_errors_ == pytest.approx(sir.standard_errors_)
+    plain = SparseSIR(polish=False).fit(X, y)
+    assert not plain.polished_ and plain.standard_errors_ is None
+
+
+def test_every_setting_is_a_parameter_of_some_estimator_with_the_same_default():
+    parameters = {"transform": None} | SparseGEV().get_params() | SparseLDA().get_params()
+    assert Settings(**{name: parameters[name] for name in vars(Settings())}) == SparseGEV().settings()

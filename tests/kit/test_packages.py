@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from sparsegev import Problem, solve
+from sparsegev import Problem, SparseGEV, solve
 from sparsegev.cli import main
 from sparsegev.core import hooks
 from sparsegev.core.registry import HOOKS, registry
-from sparsegev.testing import CHECKS, check_solver
+from sparsegev.testing import CHECKS, METHOD_CHECKS, check_solver
 
 ROOT = Path(__file__).parents[2]
 GUIDE = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
@@ -43,6 +43,17 @@ def test_a_new_plugin_works(install, tmp_path, name):
     tests = {}
     exec((tmp_path / name / "tests" / "test_solver.py").read_text(), tests)
     tests["test_conformance"]()
+
+
+def test_a_new_method_fits_a_linear_signal(install, tmp_path):
+    assert new_plugin("my-method", "--kind", "method").exit_code == 0
+    install(tmp_path / "my-method")
+    X = np.random.default_rng(0).standard_normal((200, 100))
+    assert SparseGEV("my-method").fit(X, X[:, 4] - X[:, 9]).get_support(indices=True).tolist() == [4, 9]
+    tests = {}
+    exec((tmp_path / "my-method" / "tests" / "test_method.py").read_text(), tests)
+    tests["test_conformance"]()
+    assert "already provided" in new_plugin("phd", "--kind", "method").output
 
 
 @pytest.mark.parametrize(
@@ -79,7 +90,7 @@ def test_every_hook_and_check_is_documented():
     assert specified == set(HOOKS.values())
     for hook in specified:
         assert f"@hookimpl\ndef {hook}(" in GUIDE
-    for check in CHECKS:
+    for check in (*CHECKS, *METHOD_CHECKS):
         assert f"| `{check.__name__}` |" in GUIDE
 
 
