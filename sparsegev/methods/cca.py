@@ -22,6 +22,7 @@ from sparsegev.methods.two_tables import two_tables
 from sparsegev.preparation import prepared_columns
 
 MAX_AUTOMATIC_D = 5
+SHRINKAGES = (0.0, 1.0)  # for a few sharp links, and for a factor behind many variables; more predict no better
 
 
 class CCA(Method):
@@ -126,7 +127,7 @@ class CCA(Method):
         return "cv" if self.has_few_samples else "criterion"
 
     def shrinkages(self) -> tuple[float, ...]:
-        return (0.0, 0.1, 0.5, 2.0) if self.has_few_samples else (0.0,)
+        return SHRINKAGES if self.has_few_samples else (0.0,)
 
     def _balanced(self, solution: Solution) -> Solution:
         """Plain CCA between the two tables' scores, which a search with shrinkage leaves unequal in variance."""
