@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError
-from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.linalg.arrays import TILE, Array, Indices, chunks
 from sparsegev.linalg.eigen import COLLINEAR, eigh
 
 ResponseKind = Literal["classes", "numbers", "several", "censored"]
@@ -100,7 +100,8 @@ class Response(ABC):
 
 def principal_axes(centred: Array, shares: Array) -> tuple[Array, Array]:
     """The variances and axes of centred columns, whose rows have these shares. Those of no variance are left out."""
-    variances, axes = eigh((centred.T * shares) @ centred)
+    parts = chunks(len(shares), TILE // centred.shape[1])
+    variances, axes = eigh(sum((centred[part].T * shares[part]) @ centred[part] for part in parts))
     kept = variances > COLLINEAR * variances[0]
     return variances[kept], axes[:, kept]
 

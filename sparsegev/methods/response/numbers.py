@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, PluginError
-from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.linalg.arrays import TILE, Array, Indices, chunks
 from sparsegev.methods.response.base import Response, orthonormal, principal_axes, require_few, tabulate
 
 SAMPLES_PER_FUNCTION = 30
@@ -58,7 +58,7 @@ class Numbers(Response):
             cells = _slices(levels, totals, size)
             functions = np.eye(cells[-1] + 1)[cells]
         table = orthonormal(functions, totals / totals.sum())
-        return cls(basis, size, levels, counts, table), table[codes]
+        return cls(basis, size, levels, counts, table), table.take(codes, axis=0)
 
     @classmethod
     def of_functions(
@@ -87,7 +87,7 @@ class Numbers(Response):
             variances, axes = principal_axes(table, shares)
             table = table @ (axes / np.sqrt(variances[0]))
         require_few(table.shape[1], "functions")
-        return cls("functions", table.shape[1] + 1, levels, counts, table), table[codes]
+        return cls("functions", table.shape[1] + 1, levels, counts, table), table.take(codes, axis=0)
 
     def __call__(self, y: Array) -> Array:
         y = as_numbers(y)
@@ -152,6 +152,9 @@ def _splines(u: Array, size: int) -> Array:
     """`size` cubic B-splines on equal knots over (0, 1), or all the polynomials of a lower degree."""
     if size <= CUBIC:
         return np.vander(2 * u - 1, size)
-    distance = np.abs((u * (size - 3) + 1) - np.arange(size)[:, None])
-    outer, inner = np.maximum(2 - distance, 0), np.maximum(1 - distance, 0)
-    return (outer * outer * outer - 4 * inner * inner * inner).T
+    splines = np.empty((size, len(u)))
+    for part in chunks(len(u), TILE // (4 * size)):  # so that the temporary arrays stay in the cache
+        distance = np.abs((u[part] * (size - 3) + 1) - np.arange(size)[:, None])
+        outer, inner = np.maximum(2 - distance, 0), np.maximum(1 - distance, 0)
+        splines[:, part] = outer * outer * outer - 4 * inner * inner * inner
+    return splines.T
