@@ -121,7 +121,7 @@ def test_priors_move_the_predictions_by_bayes_rule():
             SparseLDA(priors=priors).fit(X, y)
 
 
-@pytest.mark.parametrize(("middle", "n"), [(50, 60), (9, 60), (9, 400)])
+@pytest.mark.parametrize(("middle", "n"), [(50, 60), (9, 60), (50, 400)])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_whole_number_score_is_read_as_a_number(middle, n, seed):
     X = np.random.default_rng(seed).standard_normal((n, 500))

@@ -15,6 +15,7 @@ from sparsegev.methods.response.numbers import Numbers
 from sparsegev.methods.response.several import Several
 
 FEW_LEVELS = 5  # so few whole numbers lose next to nothing by being read as classes
+MAX_LEVELS, MAX_CODES = 20, 100  # the most whole numbers that are read as classes: any, and 0, 1, 2, ...
 WELL_FILLED = 5  # samples at every level; a score thins out towards its ends
 CANDIDATES = 64  # the columns that best follow each reading, of which the ranks are then examined
 FALSE_LINK = 0.005  # the chance that noise alone overrules the look of y
@@ -40,24 +41,26 @@ def response_class(y: Array | None, settings: Settings, X: Matrix | None = None)
 def is_categorical(y: Array, counts: Array | None = None, *, X: Matrix | None = None) -> bool:
     """Labels and two-valued numbers are classes. So are whole numbers that repeat as class codes do.
 
-    Codes from 1 to 15 and a score from 1 to 15 can look alike. The predictors X, if given, then tell them apart.
+    Where y alone could be either codes or a score, the predictors X, if given, tell them apart.
     """
     if y.dtype.kind not in "fiu":
         return True
     if (y != np.round(y)).any():
         return bool(((y == y.min()) | (y == y.max())).all())
     levels, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-    k, from_start = len(levels), levels[0] in (0, 1)
+    k, fewest = len(levels), counts.min()
     if k == 2:
         return True
-    many_codes = from_start and levels[-1] - levels[0] == k - 1 and k <= 100 and counts.min() >= 2
-    if 3 * k > len(y) or (k > 20 and not many_codes):
+    from_start = levels[0] in (0, 1)
+    like_codes = from_start and levels[-1] - levels[0] == k - 1
+    if 3 * k > len(y) or k > (MAX_CODES if like_codes and fewest > 1 else MAX_LEVELS):
         return False
-    if k <= FEW_LEVELS or counts.min() == counts.max():  # equal counts come from a design
+    # Equal counts come from a design.
+    if k <= FEW_LEVELS or fewest == counts.max() or (like_codes and fewest >= WELL_FILLED):
         return True
     if X is not None and (ordered := _follows_order(X, codes, counts)) is not None:
         return not ordered
-    return bool(from_start or counts.min() >= WELL_FILLED)
+    return bool(from_start or fewest >= WELL_FILLED)
 
 
 def _follows_order(X: Matrix, codes: Indices, counts: Array) -> bool | None:
