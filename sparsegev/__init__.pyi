@@ -45,7 +45,7 @@ from .report.fit import write_report as write_report
 from .scenarios import Scenario as Scenario
 from .scenarios import Simulation as Simulation
 from .scenarios import simulate as simulate
-from .study.metrics import Outcome as Outcome
+from .study.outcome import Outcome as Outcome
 from .study.run import run_study as run_study
 from .study.table import read_results as read_results
 from .tuning.criteria import Criterion as Criterion

@@ -38,7 +38,7 @@ def sparsegev_metrics() -> dict[str, str]:
     names = (
         *("exact_recovery", "active_recovery", "inactive_recovery", "tpr", "fpr", "size", "dimension"),
         *("max_correlation", "min_correlation", "projection_distance", "loss", "direction_mse"),
-        *("prediction_mse", "dcor", "accuracy", "r2", "table_correlation", "explained_variance"),
-        *("objective", "time"),
+        *("prediction_mse", "dcor", "accuracy", "r2", "log_loss", "rmse", "c_index"),
+        *("table_correlation", "explained_variance", "objective", "time"),
     )
     return {name: f"sparsegev.study.metrics:{name}" for name in names}
