@@ -1,6 +1,7 @@
 """A fitted model as plain data: enough to score and predict new samples, and to keep as model.json."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,23 +54,16 @@ class Model:
     @classmethod
     def of(cls, fit: Fit, data: Data, /, **about: Any) -> "Model":
         """The model of a fit and its training samples."""
-        method, classes, tables = fit.method, _classes(fit, data), []
-        support, loadings = fit.support, method.table_loadings(fit.loadings)
-        for table in method.tables(data):
-            own = np.isin(support, table)
-            tables.append(
-                Projection.of(
-                    data, fit.preparation, table, support[own], fit.mean[own], loadings[own], classes
-                )
-            )
-        predictor = covariates = None
-        if fit.response is not None:
-            predictor = fit_predictor(fit, data)
-            if k := len(fit.covariates):
-                table, columns = method.tables(data)[0], fit.covariates
-                covariates = Projection.of(
-                    data, fit.preparation, table, columns, np.zeros(k), np.eye(k), classes
-                )
+        predictor = None if fit.response is None else fit_predictor(fit, data)
+        data = fit.training(data)  # a mistyped cell must not widen the range that counts as ordinary
+        projection = partial(Projection.of, data, fit.preparation, _classes(fit, data))
+        loadings, spans, tables = fit.method.table_loadings(fit.loadings), fit.method.tables(data), []
+        for span in spans:
+            own = (span.start <= fit.support) & (fit.support < span.stop)
+            tables.append(projection(span, fit.support[own], fit.mean[own], loadings[own]))
+        covariates, k = None, len(fit.covariates)
+        if predictor is not None and k:
+            covariates = projection(spans[0], fit.covariates, np.zeros(k), np.eye(k))
         about = {"sparsegev": __version__, **about}
         return cls(fit.settings.method, tables, predictor, fit.signal, about, covariates)
 

@@ -33,7 +33,7 @@ class Transformation:
         What is added before the logarithm.
     quantiles : ndarray
         For `rank`, a row of sorted training values for each variable that is transformed.
-    row_names, row_columns
+    row_names, row_columns : list of str, ndarray
         For `logcpm` and `clr`, the names and places of the columns that make up a sample's total.
     """
 
@@ -99,19 +99,23 @@ class Projection:
         cls,
         data: Data,
         preparation: Preparation | None,
+        classes: Array,
         table: range,
         columns: Indices,
         mean: Array,
         loadings: Array,
-        classes: Array,
     ) -> "Projection":
-        """The projection of these columns of the training samples, which lie in `table` and belong to `classes`."""
+        """The projection of some columns within `table`, from training samples that belong to these classes."""
         schema, layout = data.schema or Schema(), _Layout(data, table)
         level_of = {j: level for f in schema.factors for j, level in zip(f.columns, f.indicated, strict=True)}
         names, indicates = layout.names(columns), [level_of.get(j) for j in columns.tolist()]
         values = raw = take_columns(data.X, columns)
-        if preparation is not None and preparation.transform != "rank":
-            values = preparation.transformed_columns(data.X, columns)
+        if preparation is None:
+            fill, transformation = np.average(raw, axis=0, weights=data.weights), None
+        else:
+            fill, transformation = preparation.fill[columns], _transformation(preparation, layout, columns)
+            if preparation.transform != "rank":  # ranks look alike on every scale
+                values = preparation.transformed_columns(data.X, columns)
         is_number = np.array([level is None for level in indicates])
         return cls(
             names,
@@ -119,12 +123,10 @@ class Projection:
             layout.width,
             mean,
             loadings,
-            fill=np.average(raw, axis=0, weights=data.weights)
-            if preparation is None
-            else preparation.fill[columns],
-            indicates=indicates,
+            fill,
+            indicates,
             levels={factor.name: list(factor.levels) for factor in schema.factors if factor.name in names},
-            transformation=preparation and _transformation(preparation, layout, columns),
+            transformation=transformation,
             reference=Reference.of(values[:, is_number], classes),
             twins={name: _checksum(raw[:, k]) for k, name in enumerate(names) if name in layout.repeated},
         )
@@ -132,9 +134,13 @@ class Projection:
     @property
     def needs(self) -> list[str]:
         """The columns that new samples must have."""
-        return list(
-            dict.fromkeys(self.names + (self.transformation.row_names if self.transformation else []))
-        )
+        row = self.transformation.row_names if self.transformation else []
+        return list(dict.fromkeys(self.names + row))
+
+    @property
+    def numbers(self) -> list[int]:
+        """The variables that are numbers, and not indicators."""
+        return [k for k, level in enumerate(self.indicates) if level is None]
 
     def __call__(self, X: Any) -> Array:
         """The scores of a data frame, matched by name, or of an array with all the training columns."""
@@ -147,7 +153,7 @@ class Projection:
         values, transformation = self._read(samples), self.transformation
         if transformation is not None and transformation.name != "rank":
             values = transformation.logarithms(values, self.names, samples)
-        numbers = [k for k, level in enumerate(self.indicates) if level is None]
+        numbers = self.numbers
         if rescale:
             if self.reference is None:
                 raise InputError("This model does not hold the training spreads. Fit it again to rescale.")
@@ -170,9 +176,9 @@ class Projection:
     def _read(self, samples: NewSamples) -> Array:
         """The n x s values as they come, with NaN for empty cells."""
         samples.require_width(self.width)
-        places, values = samples.find(self.names, self.columns), np.empty((len(samples.ids), len(self.names)))
-        numbers = [k for k, level in enumerate(self.indicates) if level is None]
-        if numbers:
+        places = samples.find(self.names, self.columns)
+        values = np.empty((len(samples.ids), len(self.names)))
+        if numbers := self.numbers:
             values[:, numbers] = take_columns(samples.numbers(places[numbers]), np.arange(len(numbers)))
         for k, (name, level) in enumerate(zip(self.names, self.indicates, strict=True)):
             if level is not None:

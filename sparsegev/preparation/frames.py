@@ -9,7 +9,7 @@ from sparsegev.core.inputs import as_matrix, is_anndata, is_pandas, is_table, ro
 from sparsegev.core.schema import Schema
 from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array, Matrix
-from sparsegev.preparation.text import as_text, encode, level_numbers, with_indicators
+from sparsegev.preparation.text import distinct_text, encode, level_numbers, with_indicators
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,15 +21,15 @@ def table_data(X: Any, y: Any = None, **labels: Any) -> Data:
         data = Data.of(X, y, **labels)
         return encode(data, {}) if is_anndata(X) else data
     X, levels = to_pandas(X), {}
-    if not all(dtype.kind in "fiubc" for dtype in set(X.dtypes)):
-        X = X.infer_objects()
-        for j in np.flatnonzero([dtype.kind not in "fiubc" for dtype in X.dtypes]):
-            name, cells = str(X.columns[j]), X.iloc[:, j]
-            if own := _levels(name, cells):
-                if list(map(str, X.columns)).count(name) > 1:
-                    raise InputError(f"Several columns of X are called {name!r}. Give them distinct names.")
-                levels[name] = own
-            X.isetitem(j, level_numbers(name, cells, own) if own else as_numbers(name, cells))
+    if others := _not_numbers(X):
+        X = X.copy(deep=False)
+    for j in others:
+        name, cells = str(X.columns[j]), X.iloc[:, j]
+        if own := _levels(name, cells):
+            if list(map(str, X.columns)).count(name) > 1:
+                raise InputError(f"Several columns of X are called {name!r}. Give them distinct names.")
+            levels[name] = own
+        X.isetitem(j, level_numbers(name, cells, own) if own else as_numbers(name, cells))
     return encode(Data.of(X, y, **labels), levels)
 
 
@@ -42,10 +42,10 @@ def encode_like(X: Any, schema: Schema | None) -> Matrix:
             raise InputError(f"The fit has text columns ({names}), so X must be a data frame.")
         return as_matrix(X)
     X = to_pandas(X).copy(deep=False)
-    text = {factor.columns[0]: factor for factor in factors}
-    for j, factor in text.items():
+    for factor in factors:
+        j = factor.columns[0]
         X.isetitem(j, level_numbers(factor.name, X.iloc[:, j], factor.levels))
-    for j in np.flatnonzero([dtype.kind not in "fiubc" for dtype in X.dtypes]):
+    for j in _not_numbers(X):
         X.isetitem(j, as_numbers(str(X.columns[j]), X.iloc[:, j]))
     return with_indicators(as_matrix(X), factors)
 
@@ -74,14 +74,21 @@ def as_numbers(name: str, cells: "pd.Series") -> Array:
 
     if cells.dtype.kind in "fiub":
         return cells.to_numpy(dtype=float, na_value=np.nan)
-    text = as_text(cells).replace({"True": "1", "False": "0"})
-    numbers = pd.to_numeric(text, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    if len(words := text[np.isnan(numbers)].dropna()):
+    codes, values = distinct_text(cells)
+    numbers = pd.to_numeric(
+        [{"True": "1", "False": "0"}.get(value, value) for value in values], errors="coerce"
+    )
+    is_word = (np.isnan(numbers) & (np.array(values) != ""))[codes]
+    if is_word.any():
         raise InputError(
-            f"{name!r} is a column of numbers, but has {words.iloc[0]!r} in row {listing(words.index)}. "
-            "Correct it, or leave the cell empty."
+            f"{name!r} is a column of numbers, but has {values[codes[is_word][0]]!r} in row "
+            f"{listing(cells.index[is_word])}. Correct it, or leave the cell empty."
         )
-    return numbers
+    return numbers[codes]
+
+
+def _not_numbers(frame: "pd.DataFrame") -> list[int]:
+    return [j for j, dtype in enumerate(frame.dtypes.to_numpy()) if dtype.kind not in "fiubc"]
 
 
 def _levels(name: str, cells: "pd.Series") -> list[str]:
@@ -92,14 +99,14 @@ def _levels(name: str, cells: "pd.Series") -> list[str]:
 
     if cells.dtype.kind in "mM":
         raise InputError(f"{name!r} holds dates or times, not numbers. Leave it out, or convert it.")
-    text = as_text(cells).dropna()
-    levels, declared = sorted(set(text)), isinstance(cells.dtype, pd.CategoricalDtype)
-    if not declared and pd.notna(pd.to_numeric(levels, errors="coerce")).any():
+    levels = sorted(set(distinct_text(cells)[1]) - {""})
+    has_numbers = pd.notna(pd.to_numeric(levels, errors="coerce")).any()
+    if has_numbers and not isinstance(cells.dtype, pd.CategoricalDtype):
         return []
-    if not are_levels(len(levels), len(text)):
+    if not are_levels(len(levels), cells.count()):
         raise InputError(
-            f"{name!r} has {len(levels)} different values in {len(text)} samples, so it looks like ids or free "
-            "text, and not like numbers or a few levels. Leave it out, or make it the index."
+            f"{name!r} has {len(levels)} different values in {cells.count()} samples, so it looks like ids or "
+            "free text, and not like numbers or a few levels. Leave it out, or make it the index."
         )
     return levels
 

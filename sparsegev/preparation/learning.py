@@ -86,8 +86,9 @@ class Preparation:
         return values
 
     def _row_sizes(self, X: Matrix, table: int) -> Array:
-        columns = np.flatnonzero(self.tables == table) if self.transform in transforms.WHOLE_ROW else []
-        part = _table(X, np.asarray(columns, dtype=np.intp), self.transform)
+        if self.transform not in transforms.WHOLE_ROW:
+            return np.zeros((X.shape[0], 2))
+        part = _table(X, np.flatnonzero(self.tables == table), self.transform)
         return transforms.row_sizes(self.transform, part, self.offsets[table])
 
 

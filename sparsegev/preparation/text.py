@@ -1,8 +1,10 @@
 """Turn text columns into indicators, and keep each one's indicators together."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from sparsegev.core.schema import Factor, Schema
 from sparsegev.core.settings import Settings
 from sparsegev.core.solving import make_solver
 from sparsegev.errors import InputError, UnsupportedError, listing
-from sparsegev.linalg.arrays import Array, Matrix, is_sparse, take_columns
+from sparsegev.linalg.arrays import Array, Indices, Matrix, is_sparse, take_columns
 
 
 def encode(data: Data, levels: Mapping[str, Sequence[str]], **roles: Iterable[str]) -> Data:
@@ -50,27 +52,30 @@ def with_indicators(X: Matrix, factors: Sequence[Factor]) -> Matrix:
         order = np.arange(width)
         order[places] = p + np.arange(len(places))
         return hstack([X, csc_array(indicators)], format="csc")[:, order]
-    wider = np.empty((X.shape[0], width), dtype=np.result_type(X.dtype, np.float32))
+    wider = np.empty_like(
+        X, dtype=np.result_type(X.dtype, np.float32), shape=(X.shape[0], width), subok=False
+    )
     wider[:, :p], wider[:, places] = X, indicators
     return wider
 
 
 def level_numbers(name: str, cells: Any, levels: Sequence[str]) -> Array:
     """Each cell's place among the levels that a fit saw, or NaN if it is empty. `cells` is a pandas Series."""
-    text = as_text(cells)
-    if unknown := sorted(set(text.dropna()).difference(levels)):
+    codes, values = distinct_text(cells)
+    if unknown := sorted(set(values).difference(levels, [""])):
         raise InputError(
             f"{name!r} has levels that the training samples did not: {listing(map(repr, unknown))}. Theirs are "
             f"{listing(map(repr, levels), 20)}. Recode them, or leave those cells empty to have them imputed."
         )
-    return text.map({level: k for k, level in enumerate(levels)}).to_numpy(dtype=float, na_value=np.nan)
+    return np.array([levels.index(value) if value else np.nan for value in values])[codes]
 
 
-def as_text(cells: Any) -> Any:
-    """A pandas Series as stripped text in one Unicode form, with blank cells missing."""
-    text = cells.astype("string").str.strip().str.normalize("NFC")
-    # One empty cell makes pandas hold whole numbers as floats.
-    return text.mask(text == "").str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+def distinct_text(cells: Any) -> tuple[Indices, list[str]]:
+    """The values of a pandas Series as tidy text, which is "" for an empty cell, and each cell's place among them."""
+    codes, values = cells.factorize()
+    texts = (normalize("NFC", str(value)).strip() for value in values)
+    # One empty cell makes pandas hold whole numbers as floats. Empty cells have the code -1.
+    return codes, [*(re.sub(r"^(-?\d+)\.0$", r"\1", text) for text in texts), ""]
 
 
 def table_names(data: Data) -> list[str]:

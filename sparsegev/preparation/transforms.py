@@ -31,8 +31,7 @@ def learn_offset(transform: Transform, X: Matrix) -> float:
 def row_sizes(transform: Transform | None, X: Matrix, offset: float) -> Array:
     """What `logarithms` needs to know of each whole sample, as n x 2: its total, and its mean log share."""
     sizes = np.zeros((X.shape[0], 2))
-    if transform in WHOLE_ROW:
-        sizes[:, 0] = _totals(X)
+    sizes[:, 0] = _totals(X)
     if transform == "clr":
         logs = np.log1p((X.toarray() if is_sparse(X) else X) / (offset * sizes[:, :1]))
         sizes[:, 1] = np.nansum(logs, axis=1) / np.maximum(np.isfinite(logs).sum(axis=1), 1)
