@@ -6,6 +6,7 @@ Cook and Yin (2001). Dimension reduction and visualization in discriminant analy
 Journal of Statistics 43, 147-199.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -62,6 +63,40 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
+class _Explained:
+    """The part of the first table that the earlier scores and the covariates explain: granted @ slopes.
+
+    Attributes
+    ----------
+    granted : ndarray
+        The scores and then the covariates, centred.
+    slopes : ndarray
+    loadings : ndarray
+        Those that give the scores, with a row for each column of the table.
+    """
+
+    granted: Array
+    slopes: Array
+    loadings: Array
+
+    @classmethod
+    def of(cls, table: Array, loadings: Array, covariates: Array) -> "_Explained":
+        granted = _centred(np.hstack([table @ loadings, covariates]))
+        spread = np.where(granted.any(axis=0), granted.std(axis=0), np.inf)
+        return cls(granted, np.linalg.lstsq(granted / spread, _centred(table))[0] / spread[:, None], loadings)
+
+    def change(self, table: Array, shuffle: Callable[[Array], Array]) -> Array:
+        """What to add to the table so that the rest of it is shuffled, while the scores stay as they are."""
+        rest = _centred(table) - self.granted @ self.slopes
+        moved = shuffle(rest)
+        # Columns that are shuffled separately leak variance into the scores, and the next direction would look
+        # strong beside them. So it is handed back. Neither step changes rows that moved whole.
+        moved -= (moved @ self.loadings) @ self.slopes[: self.loadings.shape[1]]
+        before, after = (np.einsum("ij,ij->j", part, part) for part in (rest, moved))
+        return moved * np.sqrt(before / np.where(after > 0, after, np.inf)) - rest
+
+
+@dataclass(frozen=True, eq=False)
 class _Hypothesis:
     """That X bears on the response (or the other table, or itself) only through the covariates and earlier scores.
 
@@ -71,10 +106,8 @@ class _Hypothesis:
         The direction that it denies, counted from 1.
     taken : int
         The size of the model of the earlier directions.
-    granted : ndarray
-        The earlier scores and the covariates, centred.
-    slopes : ndarray or None
-        The regression of the first table on `granted`. None if it is the response that moves, and X is not copied.
+    explained : _Explained or None
+        None if it is the response that moves, so that X need not be copied.
     probes : ndarray or None
         For a polished fit, what `curvatures` needs.
     """
@@ -82,8 +115,7 @@ class _Hypothesis:
     direction: int
     taken: int
     shuffler: Shuffler
-    granted: Array
-    slopes: Array | None
+    explained: _Explained | None
     probes: Array | None
 
 
@@ -112,36 +144,35 @@ def permutation_test(refits: Refits, fit: Fit, permutations: int) -> Evidence:
 
 
 def _hypothesis(refits: Refits, fit: Fit, direction: int, shuffler: Shuffler) -> _Hypothesis:
-    data, method, response = refits.data, fit.method, fit.response
-    scores, taken = np.zeros((data.n, 0)), 0
+    data, response, first = refits.data, fit.response, np.array(fit.method.tables(refits.data)[0])
+    scores, loadings, taken = np.zeros((data.n, 0)), np.zeros((len(first), 0)), 0
     if direction > 1:
         earlier = refits.fit(data, n_components=direction - 1)
         if isinstance(earlier, str):
             raise InputError(
                 f"The permutation test needs a fit with d = {direction - 1}, which failed: {earlier}"
             )
-        scores = method.table_scores(earlier, data)[0]
-        taken = len(refits.pose(data).problem.units_of(earlier.solution.support))
-    covariates = take_columns(data.X, refits.covariates)
-    granted = np.hstack([scores, covariates])
-    granted -= granted.mean(axis=0)
+        scores, loadings = fit.method.table_scores(earlier, data)[0], earlier.components.T[first]
+        groups = earlier.settings.groups
+        taken = len(earlier.support if groups is None else np.unique(np.asarray(groups)[earlier.support]))
 
-    slopes = probes = None
+    covariates, explained, probes = take_columns(data.X, refits.covariates), None, None
     if direction > 1 or response is None:
-        first = take_columns(data.X, np.array(method.tables(data)[0]))
-        # Measuring from one sample keeps a constant column exactly constant.
-        slopes = np.linalg.lstsq(granted / _spread(granted), first - first[0])[0] / _spread(granted)[:, None]
+        explained = _Explained.of(take_columns(data.X, first), loadings, covariates)
     if fit.polish is not None:
         probes = residual_probes(np.asarray(data.y, dtype=float), scores, covariates, data.weights)
-    # Trading between neighbours also keeps whatever depends on the granted values in a curved way. But classes
-    # often lie apart along the earlier scores, and their neighbours would then leave every class mean in place.
-    is_curved = response is not None and not response.categorical
-    shuffler = shuffler.among_neighbours(granted if is_curved else covariates)
-    return _Hypothesis(direction, taken, shuffler, granted, slopes, probes)
+    # Trading between neighbours also keeps any curved dependence on the scores and covariates. But classes often
+    # lie apart along the earlier scores, and neighbours in those would then leave every class mean in place.
+    if response is None or response.categorical:
+        scores = scores[:, :0]
+    return _Hypothesis(
+        direction, taken, shuffler.among_neighbours(np.hstack([scores, covariates])), explained, probes
+    )
 
 
-def _spread(values: Array) -> Array:
-    return np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), np.inf)
+def _centred(values: Array) -> Array:
+    shifted = values - values[0]  # a constant column becomes exactly zero
+    return shifted - shifted.mean(axis=0)
 
 
 def _strengths(refits: Refits, hypothesis: _Hypothesis, seed: int | None) -> Array | str:
@@ -162,16 +193,15 @@ def _strengths(refits: Refits, hypothesis: _Hypothesis, seed: int | None) -> Arr
 def _permuted(refits: Refits, hypothesis: _Hypothesis, rng: np.random.Generator) -> tuple[Data, Array | None]:
     """Data in which the hypothesis holds, and the probes that go with their response."""
     data, probes, shuffler = refits.data, hypothesis.probes, hypothesis.shuffler
-    if hypothesis.slopes is None:
+    if hypothesis.explained is None:
         rows = shuffler.draw(rng)
-        weights = (
-            None if data.weights is None else data.weights[rows]
-        )  # they may be a function of the response
+        # Weights go with the response, since they may be a function of it.
+        weights = None if data.weights is None else data.weights[rows]
         moved = replace(data, y=np.asarray(data.y)[rows], weights=weights)
         return moved, None if probes is None else probes[rows]
-    X, fitted = take_columns(data.X, np.arange(data.p)), hypothesis.granted @ hypothesis.slopes
-    first, shuffle = X[:, : fitted.shape[1]], method_class(refits.settings.method).shuffle
-    first[:] = fitted + shuffle(first - fitted, lambda: shuffler.draw(rng))
+    X, method = take_columns(data.X, np.arange(data.p)), method_class(refits.settings.method)
+    first = X[:, : len(hypothesis.explained.loadings)]
+    first += hypothesis.explained.change(first, lambda rest: method.shuffle(rest, lambda: shuffler.draw(rng)))
     return replace(data, X=X), probes
 
 

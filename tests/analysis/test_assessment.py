@@ -2,9 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import confusion_matrix, r2_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from sparsegev import InputError, SparseSIR
-from sparsegev.analysis import analyze
+from sparsegev import BasisMethod, InputError, SparseSIR, hookimpl, register
+from sparsegev.analysis import analyze, validate
+from sparsegev.analysis.performance import MAX_DRAWN
+from sparsegev.core.registry import registry
 from sparsegev.model.predictors import learn_predictor
 from sparsegev.report.summary import warnings
 
@@ -12,9 +17,8 @@ from sparsegev.report.summary import warnings
 def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):
     table = analyze(frame, number, screen=6).assess(repeats=1).predictions
     held = (table["fold"] == 2).to_numpy()
-    sir = SparseSIR(screen=6)
-    link = learn_predictor(sir.fit_transform(frame[~held], number[~held]), number[~held], False)
-    np.testing.assert_allclose(table["prediction"][held], link.predict(sir.transform(frame[held])))
+    model = analyze(frame[~held], number[~held], screen=6).model
+    np.testing.assert_allclose(table["prediction"][held], model.predict(frame[held]))
 
 
 def test_screening_among_noise_is_assessed_as_chance():
@@ -117,6 +121,108 @@ def test_results_do_not_depend_on_the_jobs(frame, label):
     pd.testing.assert_frame_equal(one.assessment.predictions, two.assessment.predictions, check_exact=True)
     np.testing.assert_array_equal(one.stability.frequency, two.stability.frequency)
     np.testing.assert_array_equal(one.evidence.null, two.evidence.null)
+
+
+def test_a_plugin_of_this_process_reaches_the_workers(frame, number):
+    class Linear(BasisMethod):
+        def basis(self, y):
+            return y[:, None]
+
+    class Plugin:
+        @hookimpl
+        def sparsegev_methods(self):
+            return {"only_here": Linear}
+
+    register(Plugin(), "only here")
+    try:
+        assessment = analyze(frame, number, method="only_here").assess(repeats=1, jobs=2)
+    finally:
+        registry().manager.unregister(name="only here")
+    assert assessment.summary.loc["r2", "mean"] > 0.9
+    assert not assessment.stability.failures
+
+
+def test_each_of_several_responses_has_a_prediction_and_a_score(frame, several):
+    analysis = analyze(frame, several)
+    assessment = analysis.assess(repeats=1)
+    predicted = assessment.predictions[["prediction_fat", "prediction_water"]]
+    shares = r2_score(several, predicted, multioutput="raw_values")
+    assert assessment.summary["mean"][["r2", "r2_fat", "r2_water"]].tolist() == pytest.approx(
+        [shares.mean(), *shares]
+    )
+    assert shares.min() > 0.7
+    assert analysis.model.predict(frame.head(3)).shape == (3, 2)
+
+
+def test_held_out_risk_groups_have_their_events_in_order(frame, times):
+    assessment = analyze(frame, times).assess(repeats=1)
+    assert 0.7 < assessment.summary.loc["c_index", "low"] < assessment.summary.loc["c_index", "mean"]
+    curves = assessment.survival_curves
+    early = curves[curves["time"] < np.median(times["time"])].groupby("risk_group")["survival"].min()
+    assert early["low"] > early["middle"] > early["high"]
+    assert curves.groupby("risk_group")["at_risk"].max().tolist() == [50, 50, 50]
+
+
+def test_the_covariates_alone_are_set_beside_the_signature(frame, number):
+    assessment = analyze(frame, number, adjust_for="g0").assess(repeats=1)
+    row, folds = assessment.summary.loc["r2"], PredefinedSplit(assessment.predictions["fold"])
+    alone = cross_val_predict(LinearRegression(), frame[["g0"]], number, cv=folds)
+    assert row["covariates_alone"] == pytest.approx(r2_score(number, alone))
+    assert row["mean"] > 0.9
+    assert 0 < row["change_low"] < row["mean"] - row["covariates_alone"] < row["change_high"]
+
+
+def test_samples_of_no_weight_count_for_nothing(frame, number):
+    weights, spoilt = np.arange(len(frame)) % 3, number.copy()
+    spoilt[weights == 0] = -5 * spoilt[weights == 0]
+    assessment = analyze(frame, spoilt, sample_weight=weights).assess(repeats=1)
+    expected = r2_score(spoilt, assessment.predictions["prediction"], sample_weight=weights)
+    assert assessment.summary.loc["r2", "mean"] == pytest.approx(expected)
+    assert assessment.summary.loc["r2", "low"] > 0.9
+
+
+def test_a_second_cohort_gets_each_classs_rates_and_counts(frame, label):
+    model, new, y = analyze(frame[:100], label[:100].to_numpy()).model, frame[100:], label[100:].to_numpy(str)
+    performance, predicted = validate(model.predictor, model.inputs(new), y), model.predict(new)
+    np.testing.assert_array_equal(performance.confusion, confusion_matrix(y, predicted))
+    for name, among, right in (
+        ("sensitivity", y == "b", predicted == "b"),
+        ("specificity", y != "b", predicted != "b"),
+    ):
+        test = binomtest(right[among].sum(), among.sum())
+        found = performance.by_class.loc["b", [name, f"{name}_low", f"{name}_high"]]
+        assert found.tolist() == pytest.approx(
+            [test.statistic, *test.proportion_ci(method="wilson")], abs=1e-4
+        )
+
+
+def test_the_interval_of_a_large_cohort_has_the_width_that_theory_gives():
+    n, plane = 8 * MAX_DRAWN, learn_predictor(np.arange(9.0)[:, None], np.arange(9.0), False)
+    row = validate(plane, np.zeros((n, 1)), np.random.default_rng(0).standard_normal(n)).summary.loc["rmse"]
+    assert row["high"] - row["low"] == pytest.approx(2 * 1.96 / np.sqrt(2 * n), rel=0.15)
+
+
+def test_the_bound_on_false_choices_needs_complementary_halves(frame, number):
+    analysis = analyze(frame, number, sparsity=2)
+    assert np.isnan(analysis.assess(repeats=1).stability.false_choices).all()
+    bounds = analysis.measure_stability(10).false_choices
+    assert bounds[:2].tolist() == pytest.approx([2**2 / 12] * 2)  # both are always chosen
+    assert np.isnan(bounds[2:]).all()
+
+
+def test_other_kinds_of_table_and_seed_give_the_same_analysis(frame, number):
+    polars, arrow = pytest.importorskip("polars"), pytest.importorskip("pyarrow")
+    columns = {name: frame[name].to_numpy() for name in frame}
+    results = [
+        analyze(X, y, random_state=np.random.RandomState(0)).assess(repeats=1).predictions
+        for X, y in [
+            (frame, number),
+            (polars.DataFrame(columns), polars.Series(number.to_numpy())),
+            (arrow.table(columns), arrow.array(number)),
+        ]
+    ]
+    for other in results[1:]:
+        pd.testing.assert_frame_equal(other, results[0])
 
 
 def test_an_estimator_lends_its_settings(frame, number):

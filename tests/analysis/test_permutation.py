@@ -13,13 +13,19 @@ def no_signal(rng):
 
 def one_index(rng):
     X = rng.standard_normal((200, 12))
-    return analyze(X, X[:, 0] + X[:, 1] + rng.standard_normal(200), n_components=2, tuning="criterion")
+    return analyze(X, X[:, 0] + X[:, 1] + rng.standard_normal(200), n_components=2, sparsity=3, shrinkage=0)
 
 
 def classes_in_line(rng):
     X, y = rng.standard_normal((90, 12)), np.arange(90) % 3
     X[:, :2] += 1.5 * y[:, None]
-    return analyze(X, y, n_components=2, tuning="criterion")
+    return analyze(X, y, n_components=2, sparsity=3, shrinkage=0)
+
+
+def one_component(rng):
+    X = rng.standard_normal((100, 6))
+    X[:, :3] += 1.5 * rng.standard_normal((100, 1))
+    return analyze(X, method="pca", n_components=2, sparsity=3)
 
 
 def confounded(rng):
@@ -30,7 +36,7 @@ def confounded(rng):
     return analyze(X, y, adjust_for=[0], n_components=1, sparsity=1)
 
 
-@pytest.mark.parametrize("draw", [no_signal, one_index, classes_in_line, confounded])
+@pytest.mark.parametrize("draw", [no_signal, one_index, classes_in_line, one_component, confounded])
 def test_a_direction_that_is_not_there_gets_a_uniform_p_value(draw):
     rng = np.random.default_rng(0)
     p_values = np.array([draw(rng).permutation_test(4).p_values[-1] for _ in range(60)])
@@ -70,7 +76,7 @@ def test_other_methods_are_tested_too(method):
     X, Y = np.random.default_rng(0).standard_normal((2, 200, 8))
     X[:, 1] += 2 * X[:, 0]
     Y[:, 0] += X[:, 1]
-    y = {"pca": None, "cca": Y, "save": X[:, 2] ** 2}[method]
+    y = {"pca": None, "cca": Y, "save": X[:, 2] ** 2 + Y[:, 1] / 4}[method]
     first, second = analyze(X, y, method=method, n_components=2, sparsity=4).permutation_test(19).p_values
     assert first == 0.05 < second
 

@@ -1,5 +1,6 @@
 import base64
 import io
+import json
 import re
 from xml.etree import ElementTree
 
@@ -8,9 +9,12 @@ import pytest
 from matplotlib.figure import Figure
 
 from sparsegev import InputError, plots
-from sparsegev.analysis import analyze
+from sparsegev.analysis import analyze, validate
 from sparsegev.core.progress import track
 from sparsegev.report import fit as report
+from sparsegev.report.readable import signature_table
+from sparsegev.report.terminal import describe
+from sparsegev.report.validation import validation_page
 
 
 def figure_text(page):
@@ -30,6 +34,51 @@ def test_users_text_stays_text(frame, label, tmp_path):
     assert "http" not in re.sub(r'"data:[^"]+"|http-equiv', "", page)
     assert {*names.values(), "_hidden", "$\\b$", "基因"} <= figure_text(page)
     assert "'=SUM" in (tmp_path / "variables.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("response", "settings", "phrases"),
+    [
+        ("label", {}, ["Sensitivity (95% interval)", "Log-loss", "High in", "false choices"]),
+        ("number", {"polish": False}, ["RMSE", "Polished"]),
+        ("several", {}, ["R² of fat", "RMSE of water"]),
+        (
+            "times",
+            {"adjust_for": "g0"},
+            ["C-index", "Covariates alone", "Covariates and signature", "Risk group"],
+        ),
+    ],
+)
+def test_the_page_and_the_terminal_say_the_same(frame, response, settings, phrases, request, tmp_path):
+    analysis = analyze(frame, request.getfixturevalue(response), **settings)
+    analysis.assess(repeats=1)
+    analysis.measure_stability(4)
+    page, text = report.write_report(analysis, tmp_path).read_text(encoding="utf-8"), describe(analysis)
+    assert [phrase for phrase in phrases if phrase not in page or phrase not in " ".join(text.split())] == []
+    result = json.loads((tmp_path / "summary.json").read_bytes(), parse_constant=pytest.fail)
+    assert sorted(result["files"]) == sorted(path.name for path in tmp_path.iterdir())
+
+
+def test_with_eight_classes_each_variable_names_the_class_that_it_marks():
+    kind = np.arange(240) % 8
+    X = np.random.default_rng(0).standard_normal((240, 10))
+    X[:, :8] += np.eye(8)[kind] * [4, 4, 4, 4, 4, 4, 4, -4]
+    analysis = analyze(X, np.array(list("ABCDEFGH"))[kind], sparsity=8)
+    table = signature_table(analysis, 8, 1).sort_index()
+    assert table["High in"].tolist() == [*"ABCDEFG", "all but H"]
+    rows = plots.plot_class_means(analysis).get_yticklabels()
+    assert [row.get_text() for row in rows] == [f"x{j}" for j in range(8)]
+
+
+@pytest.mark.parametrize("kept", ["abc", "a"])
+def test_a_second_cohort_gets_a_page_even_if_it_has_one_class(frame, label, kept):
+    model, rows = analyze(frame, label).model, label.isin(list(kept)).to_numpy()
+    performance = validate(model.predictor, model.inputs(frame[rows]), label[rows].to_numpy(str))
+    page = validation_page(performance, title="<b>", notes=["Read twice."])
+    assert "&lt;b&gt;" in page
+    assert "Sensitivity" in page
+    assert ("ROC curves" in page) == (len(kept) > 1)
+    assert "nan" not in re.sub(r'"data:[^"]+"', "", page).lower()
 
 
 def test_a_failure_leaves_the_earlier_report_whole(frame, number, tmp_path, monkeypatch):

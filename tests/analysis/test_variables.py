@@ -31,3 +31,21 @@ def test_a_dense_solver_is_listed_by_loading():
     table = analyze(X, X[:, 9], solver="ridge", n_components=1).variables
     assert (len(table), table["variable"].iloc[0]) == (150, "x9")
     assert table["drop_cost"].isna().all()
+
+
+def test_class_means_are_weighted_and_name_the_highest_class(frame, label):
+    weights = 1 + np.arange(len(frame)) % 3
+    table = analyze(frame, label, sample_weight=weights).variables.set_index("variable")
+    repeated = frame.assign(kind=label.to_numpy()).iloc[np.repeat(np.arange(len(frame)), weights)]
+    np.testing.assert_allclose(table.filter(like="mean_"), repeated.groupby("kind")[table.index].mean().T)
+    assert table["high_in"][["g0", "g1"]].tolist() == ["a", "b"]
+
+
+def test_standard_errors_are_in_the_units_of_the_loadings():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((600, 10))
+    y = np.tanh(X[:, 0] + X[:, 1]) + 0.2 * rng.standard_normal(600)
+    plain, rescaled = (analyze(X * units, y, polish=True).variables.sort_index() for units in (1, 100))
+    np.testing.assert_allclose(rescaled["standard_error_1"], plain["standard_error_1"] / 100, rtol=1e-3)
+    assert (plain["p_value"] < 1e-6).all()
+    assert "p_value" not in analyze(X, y, polish=False).variables
