@@ -8,7 +8,7 @@ import pandas as pd
 from sparsegev.analysis.performance import Performance, measure_repeats, numbered, summarise
 from sparsegev.analysis.refits import MAX_REFITS, Refits, failures_among
 from sparsegev.analysis.stability import Stability
-from sparsegev.analysis.targets import Predicted, Target
+from sparsegev.analysis.targets import Classes, Predicted, Target
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Indices
@@ -104,6 +104,13 @@ def _without_variables(refits: Refits, target: Target, train: Data, test: Data) 
         return target.guess(train, test)
     preparation = learn(train, settings)
     known, new = (prepared_columns(preparation, part.X, covariates) for part in (train, test))
-    categorical = settings.response == "categorical"
-    predictor = learn_predictor(known, y, categorical, weights=train.weights, n_covariates=len(covariates))
+    priors = settings.priors and np.array([settings.priors[label] for label in np.unique(y).tolist()])
+    predictor = learn_predictor(
+        known,
+        y,
+        isinstance(target, Classes),
+        weights=train.weights,
+        n_covariates=len(covariates),
+        priors=priors,
+    )
     return target.predict(predictor, new)

@@ -20,7 +20,7 @@ from sparsegev.core.data import Data
 from sparsegev.errors import InputError, SolverError
 from sparsegev.linalg.arrays import Array, take_columns
 from sparsegev.methods import method_class
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 
 MAX_DENSE = 10**8  # entries in the largest X that is copied
 ROUNDING = 1e-9  # statistics that differ by less than this share are equal
@@ -128,9 +128,11 @@ def permutation_test(refits: Refits, fit: Fit, permutations: int) -> Evidence:
             f"This permutation test needs a dense copy of X, and {data.n:,} x {data.p:,} is above the limit of "
             f"{MAX_DENSE:,} entries. Use fewer variables, or test one direction of a response (d = 1)."
         )
-    if fit.preparation is not None:  # it never reads the response, so every permutation would learn the same
-        settings = replace(refits.settings, transform=None)
-        refits = replace(refits, data=fit.preparation(data), settings=settings)
+    # Repairs and preparation never read the response, so they are made once for all the permutations.
+    data = fit.training(data)
+    if fit.preparation is not None:
+        data = fit.preparation(data)
+    refits = replace(refits, data=data, settings=replace(refits.settings, transform=None))
     shuffler = Shuffler.of(data, supervised=fit.response is not None)
     hypotheses = refits.map(_hypothesis, [(fit, k, shuffler) for k in range(1, d + 1)], d, "Directions")
     seeds = [None, *refits.generator("permutations").integers(2**63, size=permutations)]

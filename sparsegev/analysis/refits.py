@@ -1,6 +1,6 @@
 """Repeat a whole fit on many versions of the data, with the same results for any number of jobs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -15,7 +15,8 @@ from sparsegev.errors import InputError, SolverError
 from sparsegev.linalg.arrays import Indices
 from sparsegev.methods import pose
 from sparsegev.methods.base import Method
-from sparsegev.model.fitting import Fit, fit_model
+from sparsegev.model.fit import Fit
+from sparsegev.model.fitting import fit_model
 from sparsegev.tuning.folds import Split, design_folds
 
 T = TypeVar("T")
@@ -49,7 +50,13 @@ class Refits:
         if jobs != -1:
             whole_number("jobs", jobs, 1, 1024, "or -1 for every core")
         plugins = None if jobs == 1 else registry().snapshot()
-        return cls(data, fit.settings, fit.covariates, jobs, progress, plugins)
+        settings = fit.settings
+        # Folds that are given row by row do not fit a subset of the samples, which gets as many random ones.
+        if isinstance(settings.cv, Sized):
+            settings = replace(settings, cv=max(len(settings.cv), 2))
+        elif hasattr(settings.cv, "test_fold"):  # scikit-learn's PredefinedSplit
+            settings = replace(settings, cv=max(settings.cv.get_n_splits(), 2))
+        return cls(data, settings, fit.covariates, jobs, progress, plugins)
 
     def generator(self, stream: str) -> np.random.Generator:
         """Random numbers for one of `STREAMS`, which the others do not disturb."""

@@ -21,7 +21,8 @@ from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.methods import method_class
 from sparsegev.methods.copied_rows import group_copies
 from sparsegev.model import Model
-from sparsegev.model.fitting import Fit, fit_model
+from sparsegev.model.fit import Fit
+from sparsegev.model.fitting import fit_model
 from sparsegev.preparation import whole_columns, with_response
 
 
@@ -107,8 +108,14 @@ class Analysis:
 
     @cached_property
     def prepared(self) -> Data:
-        """The samples as the fit saw them, with any transform applied and empty cells filled."""
-        return self.data if self.fit.preparation is None else self.fit.preparation(self.data)
+        """The samples as the search read them: with gross cells repaired, transformed, and with no empty cells."""
+        data = self.fit.training(self.data)
+        return data if self.fit.preparation is None else self.fit.preparation(data)
+
+    @cached_property
+    def scores(self) -> list[Array]:
+        """The n x d coordinates of the samples along the directions, for each table."""
+        return self.fit.method.table_scores(self.fit, self.fit.training(self.data))
 
     @cached_property
     def variables(self) -> pd.DataFrame:
@@ -120,7 +127,7 @@ class Analysis:
         Classes add `high_in`, the class with the highest mean, and each `mean_CLASS`. Where the polish gives them,
         there are also each loading's `standard_error_k` and the variable's `p_value`.
         """
-        return variable_table(self.data, self.fit, self.names)
+        return variable_table(self.fit.training(self.data), self.fit, self.names)
 
     @property
     def tuning_curves(self) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.standardized import Standardized
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 from sparsegev.model.measures import class_scores, number_scores, several_scores
 from sparsegev.model.predictors import (
     Classifier,

@@ -10,7 +10,7 @@ from sparsegev.linalg.eigen import whitener
 from sparsegev.linalg.standardized import Standardized, standardize
 from sparsegev.methods import pose
 from sparsegev.methods.base import Method
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 
 DETAILED = 120
 """Costs are computed for signatures up to this size, and substitutes for this many leading variables."""

@@ -37,7 +37,7 @@ def plot_scores(analysis: Analysis, ax: Axes | None = None) -> Axes:
     first scores.
     """
     ax, fit, data = ax or new_axes(), analysis.fit, analysis.data
-    tables = analysis.fit.method.table_scores(fit, data)
+    tables = analysis.scores
     scores, labels = tables[0][:, :2], ["Direction 1", "Direction 2"]
     if len(tables) > 1:
         scores = np.column_stack([table[:, 0] for table in tables])
@@ -53,7 +53,7 @@ def plot_scores(analysis: Analysis, ax: Axes | None = None) -> Axes:
     if y is not None and classes is not None:
         _by_class(ax, scores, y, classes, literal(analysis.response))
         if fit.response:
-            _regions(ax, Classifier.fit(scores, y))
+            _regions(ax, Classifier.fit(scores, y, data.weights))
     elif y is not None:
         values, name = _numbers(analysis, 1)
         # Colouring by rank keeps a few extreme values from taking the whole scale.
@@ -76,7 +76,7 @@ def plot_response(
     whole_number("direction", direction, 1, fit.solution.d)
     if y is None:
         raise InputError("This analysis has no response to plot.")
-    score = fit.transform(analysis.data.X)[:, [direction - 1]]
+    score = analysis.scores[0][:, [direction - 1]]
     ax.set_xlabel(f"Direction {direction}")
     if (classes := _classes(analysis)) is not None:
         _by_class(ax, score, y, classes, "")

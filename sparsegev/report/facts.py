@@ -9,6 +9,7 @@ from sparsegev.report.values import count
 
 CRITERIA = {
     "criterion": "penalised likelihood",
+    "average": "copying an average of cross-validated models with few variables",
     "cv": "held-out error",
     "dcor": "held-out distance correlation",
 }

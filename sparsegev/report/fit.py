@@ -60,9 +60,7 @@ def _tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     scores: dict[str, Any] = {"sample": samples}
     if data.y is not None:
         scores |= observed_columns(data.y, data.y_names)
-    for prefix, table in zip(
-        ("score", "second_score"), analysis.fit.method.table_scores(fit, data), strict=False
-    ):
+    for prefix, table in zip(("score", "second_score"), analysis.scores, strict=False):
         scores |= {f"{prefix}_{k}": column for k, column in enumerate(table.T, 1)}
     tables = {"variables": analysis.variables, "scores": pd.DataFrame(scores)}
     if fit.tuning.curves:

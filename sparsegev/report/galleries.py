@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from sparsegev import plots
 from sparsegev.analysis import Analysis, Performance
 from sparsegev.analysis.targets import Classes, Numbers, Several, Times
+from sparsegev.tuning.curves import AVERAGE
 
 Gallery = list[tuple[Axes, str]]
 MAX_DIRECTIONS, MAX_RESPONSES = 4, 8  # that get a figure each
@@ -94,7 +95,11 @@ def _tuning(analysis: Analysis) -> Gallery:
     tuning, gallery = analysis.fit.tuning, []
     if tuning.curves:
         caption = "The tuning curve; lower is better."
-        if tuning.curve.losses.shape[1] > 1:
+        if tuning.criterion == AVERAGE:
+            caption += (
+                " It is the estimated error of each sparse copy of the average, plus a price on its size."
+            )
+        elif tuning.curve.losses.shape[1] > 1:
             caption += " Bands are one standard error over the folds."
         gallery.append((plots.plot_tuning(analysis), caption))
     if len({len(solution.support) for solution in tuning.path}) > 1:

@@ -55,6 +55,7 @@ def summary(analysis: Analysis) -> dict[str, Any]:
         "covariates": [names[j] for j in fit.covariates],
         "twins": {names[copy]: names[kept] for copy, kept in fit.twins.items()},
         "copies": [list(map(str, analysis.sample_names[rows])) for rows in analysis.copies],
+        "gross_cells": gross_cells(analysis),
         "notes": notes(analysis),
         "variables": records(analysis.variables),
     }
@@ -108,6 +109,16 @@ def best_supports(analysis: Analysis) -> list[dict[str, Any]]:
     ]
 
 
+def gross_cells(analysis: Analysis) -> list[dict[str, Any]]:
+    """The cells that look mistyped, by name."""
+    if (cells := analysis.fit.cells) is None:
+        return []
+    return [
+        {"sample": str(analysis.sample_names[i]), "variable": analysis.names[j], "value": float(value)}
+        for i, j, value in zip(cells.rows, cells.columns, cells.values, strict=True)
+    ]
+
+
 def measure_name(measure: str) -> str:
     """What people call a measure, such as "r2", or "r2_NAME" for one of several responses."""
     if measure in MEASURES:
@@ -139,6 +150,16 @@ def warnings(analysis: Analysis) -> list[str]:
         )
     if fit.response is not None:
         found += fit.response.notes()
+    if cells := gross_cells(analysis):
+        places = listing(
+            (f"{cell['variable']} = {cell['value']:g} in sample {cell['sample']}" for cell in cells), 5
+        )
+        outcome = (
+            "The fit read each as its column's median." if fit.repaired else "The fit used them as they are."
+        )
+        found.append(
+            f"Check these cells, which lie far beyond the rest of their columns: {places}. {outcome}"
+        )
     if copies := analysis.copies:
         sets = listing((" = ".join(map(str, analysis.sample_names[rows])) for rows in copies), 4)
         found.append(

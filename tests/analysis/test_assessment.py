@@ -27,7 +27,7 @@ def test_screening_among_noise_is_assessed_as_chance():
         analysis = analyze(
             rng.standard_normal((60, 1000)), np.arange(60) % 3, screen=30, sparsity=8, shrinkage=0
         )
-        assert np.mean(analysis.model.predict(analysis.data.X) == analysis.data.y) > 0.6
+        assert analysis.fit.solution.eigenvalues[0] > 0.5
         scores.append(analysis.assess(repeats=1).summary.loc["balanced_accuracy", "mean"])
     assert np.mean(scores) == pytest.approx(1 / 3, abs=0.1)
 
@@ -223,6 +223,23 @@ def test_other_kinds_of_table_and_seed_give_the_same_analysis(frame, number):
     ]
     for other in results[1:]:
         pd.testing.assert_frame_equal(other, results[0])
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+def test_tuning_folds_given_row_by_row_do_not_stop_the_assessment(frame, number, as_list):
+    cv = PredefinedSplit(np.arange(len(frame)) % 3)
+    analysis = analyze(frame, number, tuning="cv", cv=list(cv.split()) if as_list else cv, n_components=1)
+    assert not analysis.assess(folds=2, repeats=1).stability.failures
+
+
+def test_priors_move_the_predictions_of_the_covariates_too(frame, label):
+    priors = {"a": 1e-9, "b": 1e-9, "c": 1}
+    row = (
+        analyze(frame, label, priors=priors, adjust_for="g5")
+        .assess(folds=2, repeats=1)
+        .summary.loc["accuracy"]
+    )
+    assert row["covariates_alone"] == pytest.approx(np.mean(label == "c"))
 
 
 def test_an_estimator_lends_its_settings(frame, number):

@@ -23,9 +23,9 @@ def classes_in_line(rng):
 
 
 def one_component(rng):
-    X = rng.standard_normal((100, 6))
-    X[:, :3] += 1.5 * rng.standard_normal((100, 1))
-    return analyze(X, method="pca", n_components=2, sparsity=3)
+    X = rng.standard_normal((100, 8))
+    X[:, :4] += 1.5 * rng.standard_normal((100, 1))
+    return analyze(X, method="pca", n_components=2, sparsity=8)
 
 
 def confounded(rng):

@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 from sklearn import metrics
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 
 from sparsegev import simulate
 from sparsegev.model.measures import class_scores, held_out_scores, number_scores
 from sparsegev.model.predictors import learn_predictor
 
 
-def test_the_classifier_is_linear_discriminant_analysis():
+def test_the_classifier_is_close_to_logistic_regression():
     rng = np.random.default_rng(0)
     y = rng.choice(["a", "b", "c"], 3000, p=[0.6, 0.3, 0.1])
     scores = rng.standard_normal((3000, 2)) @ [[1, 0.5], [0, 1]] + np.column_stack([y == "b", y == "c"])
-    ours, theirs = learn_predictor(scores, y, True), LinearDiscriminantAnalysis().fit(scores, y)
-    np.testing.assert_allclose(ours.predict_proba(scores), theirs.predict_proba(scores), atol=2e-3)
+    ours, theirs = learn_predictor(scores, y, True), LogisticRegression(C=100).fit(scores, y)
+    np.testing.assert_allclose(ours.predict_proba(scores), theirs.predict_proba(scores), atol=0.02)
 
 
 def test_perfect_separation_gives_finite_probabilities():

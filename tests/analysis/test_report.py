@@ -59,6 +59,13 @@ def test_the_page_and_the_terminal_say_the_same(frame, response, settings, phras
     assert sorted(result["files"]) == sorted(path.name for path in tmp_path.iterdir())
 
 
+def test_a_gross_cell_and_a_tiny_class_are_named(frame, label):
+    frame.loc["s7", "g0"], label[:2] = 1000, "rare"
+    text = " ".join(describe(analyze(frame, label.replace({"b": "c"}).to_numpy())).split())
+    assert "g0 = 1000 in sample s7" in text
+    assert "so few samples (rare: 2)" in text
+
+
 def test_with_eight_classes_each_variable_names_the_class_that_it_marks():
     kind = np.arange(240) % 8
     X = np.random.default_rng(0).standard_normal((240, 10))

@@ -6,7 +6,8 @@ import numpy as np
 
 from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Matrix
-from sparsegev.model.fitting import Fit
+from sparsegev.methods.response import Classes
+from sparsegev.model.fit import Fit
 from sparsegev.model.predictors.classifier import Classifier
 from sparsegev.model.predictors.link import Link
 from sparsegev.model.predictors.links import Links
@@ -30,10 +31,10 @@ def fit_predictor(fit: Fit, data: Data, categorical: bool | None = None) -> Pred
     if categorical is not None:  # the form (scores, y, categorical), until its callers have moved
         return learn_predictor(fit, data, categorical)
     assert fit.response is not None and data.y is not None
-    inputs = predictor_inputs(fit, data.X)
-    if (held_out := getattr(fit, "held_out", None)) is not None:
+    inputs = predictor_inputs(fit, fit.training(data).X)
+    if fit.held_out is not None:
         # The training scores follow y too closely, and a predictor fitted to them would be overconfident.
-        inputs[:, : fit.solution.d] = held_out
+        inputs[:, : fit.solution.d] = fit.held_out
     return learn_predictor(
         inputs,
         data.y,
@@ -41,6 +42,7 @@ def fit_predictor(fit: Fit, data: Data, categorical: bool | None = None) -> Pred
         weights=data.weights,
         n_covariates=len(fit.covariates),
         names=data.y_names,
+        priors=fit.response.priors if isinstance(fit.response, Classes) else None,
     )
 
 
@@ -60,8 +62,11 @@ def learn_predictor(
     weights: Array | None = None,
     n_covariates: int = 0,
     names: Sequence[str] | None = None,
+    priors: Array | None = None,
 ) -> Predictor:
     """The predictor that suits y, on any inputs. The last `n_covariates` of them enter linearly.
+
+    `names` are those of several responses, and `priors` the probabilities of the sorted classes.
 
     Examples
     --------
@@ -71,7 +76,7 @@ def learn_predictor(
     [1.0, 2.0]
     """
     if categorical:
-        return Classifier.fit(inputs, y)
+        return Classifier.fit(inputs, y, weights, priors)
     if y.dtype.names:
         return Risk.fit(inputs, y, weights)
     y = np.asarray(y, dtype=float)
