@@ -18,43 +18,53 @@ PERMUTATIONS = 9  # few suffice for the level: p <= 0.1 and p <= 0.5 are attaine
 
 
 def no_signal(n, p, rng):
-    return rng.standard_normal((n, p)), rng.standard_normal(n)
+    return analyze(rng.standard_normal((n, p)), rng.standard_normal(n), n_components=1)
+
+
+def confounded(n, p, rng):
+    age = rng.standard_normal((n, 1))
+    X = np.hstack([age, age + rng.standard_normal((n, p))])
+    return analyze(X, 2 * age[:, 0] + rng.standard_normal(n), n_components=1, adjust_for=[0])
 
 
 def one_index(n, p, rng):
     data = simulate("tang_c", n=n, p=p, rho=0.5, seed=rng.integers(2**31))
-    return data.X, data.y
+    return analyze(data.X, data.y, n_components=2)
+
+
+def skewed(n, p, rng):
+    X = np.exp(0.7 * rng.standard_normal((n, p)) + 0.5 * rng.standard_normal((n, 1)))
+    y = np.tanh((X[:, 0] - X[:, 1] + X[:, 2] - 1.5) / 2) + 0.2 * rng.standard_normal(n)
+    return analyze(X, y, n_components=2)
 
 
 def classes_in_line(n, p, rng):
     X, y = rng.standard_normal((n, p)), np.arange(n) % 3
     X[:, :3] += 1.5 * y[:, None]
-    return X, y
+    return analyze(X, y, n_components=2)
 
 
 def two_indices(n, p, rng):
     data = simulate("tang_b", n=n, p=p, seed=rng.integers(2**31))
-    return data.X, data.y
+    return analyze(data.X, data.y, n_components=2)
 
 
 def calibration():
     rows = []
-    for draw, n, p, direction, real, runs in [
-        (no_signal, 60, 200, 1, False, 30),
-        (no_signal, 1000, 200, 1, False, 100),
-        (classes_in_line, 60, 200, 2, False, 10),
-        (one_index, 400, 100, 2, False, 300),
-        (two_indices, 400, 100, 2, True, 10),
+    for draw, n, p, real, runs in [
+        (no_signal, 60, 200, False, 100),
+        (confounded, 100, 100, False, 100),
+        (classes_in_line, 60, 200, False, 50),
+        (one_index, 400, 100, False, 100),
+        (skewed, 300, 30, False, 100),
+        (two_indices, 400, 100, True, 10),
     ]:
-        rng, runs = np.random.default_rng(n + direction), round(runs * SCALE)
-        fits = (analyze(*draw(n, p, rng), n_components=direction) for _ in range(runs))
-        p_values = np.array(
-            [each.permutation_test(PERMUTATIONS, progress=False).p_values[-1] for each in fits]
-        )
-        row = {"data": draw.__name__.replace("_", " "), "n": n, "p": p, "direction": direction, "real": real}
-        rows.append(
-            row | {"runs": runs} | {f"p <= {level}": np.mean(p_values <= level) for level in (0.1, 0.5)}
-        )
+        rng, runs = np.random.default_rng(n + p), max(round(runs * SCALE), 1)
+        tests = (draw(n, p, rng).permutation_test(PERMUTATIONS, progress=False) for _ in range(runs))
+        p_values = np.array([test.p_values for test in tests])
+        row = {"data": draw.__name__.replace("_", " "), "n": n, "p": p, "direction": p_values.shape[1]}
+        shares = {f"p <= {level}": np.mean(p_values[:, -1] <= level) for level in (0.1, 0.5)}
+        rows.append(row | {"real": real, "runs": runs} | shares)
     show("Rejections by the permutation test", rows)
 
 
@@ -84,7 +94,7 @@ def timings():
     rows = [
         {"run": "import pandas, scipy.linalg", "seconds": imports, "target": ""},
         {"run": "a plain fit", "seconds": plain, "target": 2.5 * imports},
-        {"run": "fit, 5 x 5 folds, 100 subsamples and the report, 2 jobs", "seconds": whole, "target": 30},
+        {"run": "fit, 5 x 5 folds, 100 subsamples and the report, 2 jobs", "seconds": whole, "target": 20},
     ]
     show("Whole processes on lymphoma", rows)
 
