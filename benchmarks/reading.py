@@ -1,18 +1,19 @@
 """Reading a CSV into a matrix, beside pandas and pyarrow: time, and peak memory above that of the imports.
 
-Each reading runs in a process of its own. Give --cpu to compare processor time on a busy machine. Linux only.
+Give --cpu to compare processor time on a busy machine. Linux only.
 """
 
 import re
-import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from common import apart, show
 from pyarrow import csv
 
 from sparsegev.tables import Source, read_dataset
@@ -46,45 +47,32 @@ def megabytes(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-def measure(reader, path):
-    """Print the best time of a few readings, and the memory that the first took."""
+def measure(read, path):
+    """The time and the memory of one reading, as a command makes it: once, in a fresh process."""
+    read(path.with_name("small.csv"))  # Imports are left out.
     clock = time.process_time if "--cpu" in sys.argv else time.perf_counter
-    times, before, peak = [], megabytes("VmRSS"), None
-    for _ in range(REPEATS):
-        start = clock()
-        READERS[reader](path)
-        times.append(clock() - start)
-        peak = peak or megabytes("VmHWM") - before
-        if sum(times) > 1.5:
-            break
-    print(min(times), peak)
+    before, start = megabytes("VmRSS"), clock()
+    read(path)
+    return clock() - start, megabytes("VmHWM") - before
 
 
 def compare(path):
-    found = {}
-    for reader in READERS:
-        line = subprocess.check_output([sys.executable, __file__, "--measure", reader, path, *sys.argv[1:]])
-        found[reader] = np.array(line.split(), dtype=float)
+    found = {
+        name: np.min([apart(partial(measure, read, path), limit=120) for _ in range(REPEATS)], axis=0)
+        for name, read in READERS.items()
+    }
     ratios = found["sparsegev"] / min(found["pandas"], found["pyarrow"], key=lambda figures: figures[0])
-    row = {reader: f"{seconds:.2f} s, {memory:.0f} MB" for reader, (seconds, memory) in found.items()}
+    row = {name: f"{seconds:.2f} s, {memory:.0f} MB" for name, (seconds, memory) in found.items()}
     return row | {"time / faster": ratios[0], "memory / faster": ratios[1]}
 
 
-def main():
-    from common import show
-
+if __name__ == "__main__":
     rows = []
     with TemporaryDirectory() as folder:
         path = Path(folder) / "data.csv"
+        apart(partial(write, path.with_name("small.csv"), 10, 3, "counts"))
         for shape, (n, p) in SHAPES.items():
             for kind in ("17 digits", "5 decimals, 1% empty", "counts"):
-                write(path, n, p, kind)
+                apart(partial(write, path, n, p, kind), limit=120)
                 rows.append({"shape": f"{shape}, {n} x {p}", "cells": kind} | compare(path))
     show("Reading a CSV with an id and a label", rows)
-
-
-if __name__ == "__main__":
-    if "--measure" in sys.argv:
-        measure(*sys.argv[2:4])
-    else:
-        main()

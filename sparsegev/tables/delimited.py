@@ -18,38 +18,38 @@ from sparsegev.tables.numerals import NUMBER
 # A block is small enough for the cache, unless it then has too few rows to repay Arrow's cost for each column.
 BLOCK_BYTES, BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 20, 256, 32 << 20
 _QUOTED = re.compile(rb'"(?<![^,;|\s]")(?:[^"]++|"")*+"(?![^,;|\s])')  # A whole cell in quotes.
+_REST_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+(?:\n|\Z)')  # From inside quotes.
+_DATA_LINE = re.compile(rb"(?![#!])\s*\S")
 
 
 def read_grid(path: Path) -> TextGrid:
     """Read delimited text. Rows with too few or too many cells are made to fit, and are listed in the grid."""
-    blocks = _blocks(_decoded(path))
-    lines = _sample(blocks)
+    text = _decoded(path)
+    spans, n_lines = _spans(text)
+    lines = _sample([text[span].encode() for span in spans[:1] + spans[1:][-1:]])
     if not lines:
         raise InputError(f"{path} is empty.")
     separator = _separator(lines)
-    if any(_unpadded(line, separator) != line for line in lines):
-        blocks = [_unpadded(block, separator) for block in blocks]
-        lines = _sample(blocks)
-    width = 1 + sorted(line.count(separator) for line in lines)[len(lines) // 2]
+    is_padded = any(_unpadded(line, separator) != line for line in lines)
+    width = 1 + sorted(_unpadded(line, separator).count(separator) for line in lines)[len(lines) // 2]
     if width > MAX_COLUMNS:
         raise InputError(f"{path} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Transpose it.")
-    n_lines = [np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) for block in blocks]
-    require_filled(path, sum(n_lines), width, sum(map(len, blocks)))
-    grid = TextGrid([], width, separator.decode(), has_quotes=any(b'"' in block for block in blocks))
+    require_filled(path, sum(n_lines), width, len(text))
 
     def cut(k: int) -> tuple[pa.Array, dict[int, int]]:
-        block, blocks[k] = blocks[k], b""  # Free the text as its cells are made.
-        cells, misfits = _cells(block, separator, width)
-        rows = 0 if cells is None else len(cells) // width
+        block = text[spans[k]].encode()
+        block = block if block.endswith(b"\n") else block + b"\n"
+        cells, misfits = _cells(_unpadded(block, separator) if is_padded else block, separator, width)
         # Arrow lets a quote that is never closed swallow the lines below it.
-        if cells is None or (rows < n_lines[k] and rows != _QUOTED.sub(b"", block).count(b"\n")):
-            lines = enumerate(_QUOTED.sub(b"", block).splitlines(), 1 + sum(n_lines[:k]))
-            first = next((number for number, line in lines if b'"' in line), "?")
-            raise InputError(f"{path}, near line {first}: a quote is out of place.")
+        if cells is None or len(cells) < width * n_lines[k]:
+            unquoted = _QUOTED.sub(b"", block).splitlines()
+            if cells is None or len(cells) < width * len(unquoted):
+                line = sum(n_lines[:k]) + next((i for i, line in enumerate(unquoted, 1) if b'"' in line), 1)
+                raise InputError(f"{path}, near line {line}: a quote is out of place.")
         return cells, misfits
 
-    start = 0
-    for cells, misfits in in_threads(cut, len(blocks)):
+    grid, start = TextGrid([], width, separator.decode(), has_quotes='"' in text), 0
+    for cells, misfits in in_threads(cut, len(spans)):
         grid.blocks.append(cells)
         grid.misfits |= {start + row: length for row, length in misfits.items()}
         start += len(cells) // width
@@ -71,31 +71,30 @@ def _decoded(path: Path) -> str:
     return str(match)
 
 
-def _blocks(text: str) -> list[bytes]:
-    """Cut text into blocks of whole rows, each of which ends in a line end."""
+def _spans(text: str) -> tuple[list[slice], list[int]]:
+    """Divide text into blocks of whole rows, and count the lines of each."""
     middle = len(text) // 2
     line_length = text.find("\n", middle) - text.rfind("\n", 0, middle)
-    size, blocks, start = min(max(BLOCK_BYTES, BLOCK_ROWS * line_length), MAX_BLOCK_BYTES), [], 0
+    size = min(max(BLOCK_BYTES, BLOCK_ROWS * line_length), MAX_BLOCK_BYTES)
+    spans, n_lines, start = [], [], 0
     while start < len(text):
         stop = text.find("\n", start + size) + 1 or len(text)
-        is_in_quotes = text.find('"', start, stop) >= 0 and text.count('"', start, stop) % 2
-        while is_in_quotes and stop < min(len(text), start + 2 * size):  # Past that, the quote is a stray.
-            previous, stop = stop, text.find("\n", stop) + 1 or len(text)
-            is_in_quotes ^= text.count('"', previous, stop) % 2
-        blocks.append(text[start:stop].encode())
+        block = np.frombuffer(
+            text[start:stop].encode(), np.uint8
+        )  # NumPy counts several times faster than str.
+        n_lines.append(np.count_nonzero(block == ord("\n")) + (text[stop - 1] != "\n"))
+        if np.count_nonzero(block == ord('"')) % 2 and (rest := _REST_OF_ROW.match(text, stop, stop + size)):
+            stop = rest.end()
+            n_lines[-1] += rest[0].count("\n")
+        spans.append(slice(start, stop))
         start = stop
-    if blocks and not blocks[-1].endswith(b"\n"):
-        blocks[-1] += b"\n"
-    return blocks
+    return spans, n_lines
 
 
 def _sample(blocks: list[bytes]) -> list[bytes]:
     """The first and last lines that are neither blank nor comments, with the text in quotes taken out."""
-    lines = [
-        line for block in blocks[:1] + blocks[1:][-1:] for line in _QUOTED.sub(b'""', block).splitlines()
-    ]
-    lines = [line for line in lines if line.strip()]
-    lines = [line for line in lines if line[0] not in b"#!"] or lines
+    lines = [line for block in blocks for line in _QUOTED.sub(b'""', block).splitlines()]
+    lines = [*filter(_DATA_LINE.match, lines)] or [*filter(bytes.strip, lines)]
     return lines[:10] + lines[10:][-30:]
 
 
@@ -155,7 +154,6 @@ def _parse(block: bytes, separator: bytes, width: int) -> tuple[pa.Table, list[A
         csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False),
         csv.ParseOptions(
             delimiter=separator.decode(),
-            newlines_in_values=True,
             ignore_empty_lines=False,
             invalid_row_handler=skip,
         ),

@@ -55,7 +55,8 @@ class TextGrid:
         edges, parts = np.searchsorted(rows, self.starts), [self.blocks[0][:0]]
         for k in np.flatnonzero(np.diff(edges)):
             own = rows[edges[k] : edges[k + 1], None] - self.starts[k]
-            parts.append(self.blocks[k].take((own + columns * (len(self.blocks[k]) // self.width)).ravel()))
+            places = _as_slice((own + columns * (len(self.blocks[k]) // self.width)).ravel())
+            parts.append(self.blocks[k][places] if isinstance(places, slice) else self.blocks[k].take(places))
         # Programs that quote text write NA bare only for a missing value. In other files it may be a label.
         return pa.concat_arrays(parts).fill_null("" if self.has_quotes else "NA")
 

@@ -136,7 +136,7 @@ class Samples:
         if self.source.batch is None:
             return None
         table, j = self.locate(self.source.batch, "--batch")
-        batch = values.read_labels(table, j)
+        batch, _ = values.read_labels(table, j)
         values.refuse(table, j, batch == "", "is missing")
         return batch
 

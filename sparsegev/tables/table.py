@@ -79,7 +79,13 @@ class Table:
 
     def array(self, j: int) -> np.ndarray:
         """Return a column as an array of text."""
-        return np.array(self.text(j))
+        cells = pc.utf8_trim_whitespace(self.cells(j))
+        if not pc.all(pc.string_is_ascii(cells)).as_py():
+            return np.array(as_text(cells))
+        # Padded to one length, ASCII has NumPy's layout, so a million ids need no Python strings.
+        width = pc.max(pc.binary_length(cells)).as_py() or 1
+        padded = pc.ascii_rpad(cells, width, "\0").buffers()[2]
+        return np.frombuffer(padded, np.uint8, width * len(cells)).astype(np.uint32).view(f"U{width}")
 
     def numbers(self, columns: Sequence[int]) -> Any:
         """Return columns as a matrix of floats, with NaN where a cell is missing and infinity for a word."""

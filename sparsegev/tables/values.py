@@ -1,7 +1,6 @@
 """Reading columns as predictors, labels or a response, and naming the cells that cannot be."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 from unicodedata import normalize
@@ -22,22 +21,22 @@ _EVENT = "(?i:1(:.*)?|t(rue)?|y(es)?|dead|death|deceased|died|event)"  # cBioPor
 _CENSORED = "(?i:0(:.*)?|f(alse)?|no?|alive|living|censored)"
 
 
-def read_labels(table: Table, j: int) -> np.ndarray:
-    """Read a column as text, with "" where it is missing."""
+def read_labels(table: Table, j: int) -> tuple[np.ndarray, list[str]]:
+    """Read a column as text, with "" where it is missing. Also return its levels, sorted."""
     coded = table.cells(j).dictionary_encode()
-    levels, codes = np.array(as_text(coded.dictionary)), coded.indices.to_numpy()
-    is_absent = [bool(re.fullmatch(ABSENT, level)) or level in table.missing for level in levels.tolist()]
-    levels[is_absent] = ""
-    if "NA" in levels and not table.grid.has_quotes and not _is_na_a_code(levels[codes].tolist()):
-        levels[levels == "NA"] = ""
-    return levels[codes]
+    found, codes = as_text(coded.dictionary), coded.indices.to_numpy()
+    levels = ["" if re.fullmatch(ABSENT, level) or level in table.missing else level for level in found]
+    if "NA" in levels and not table.grid.has_quotes and not _is_na_a_class(levels, np.bincount(codes)):
+        levels = ["" if level == "NA" else level for level in levels]
+    return np.array(levels)[codes], sorted(set(levels) - {""})
 
 
-def _is_na_a_code(labels: list[str]) -> bool:
+def _is_na_a_class(levels: list[str], counts: np.ndarray) -> bool:
     """Tell whether a bare NA is a class, as North America is beside EU: a like code, and about as common."""
-    counts = Counter(labels)
-    codes = [count for label, count in counts.items() if re.fullmatch("[A-Z]{2}", label) and label != "NA"]
-    return bool(codes) and 2 * counts["NA"] >= min(codes)
+    alike = [
+        count for level, count in zip(levels, counts, strict=True) if re.fullmatch("(?!NA)[A-Z]{2}", level)
+    ]
+    return bool(alike) and 2 * counts[levels.index("NA")] >= min(alike)
 
 
 def read_response(table: Table, j: int) -> tuple[np.ndarray, np.ndarray]:
@@ -50,13 +49,12 @@ def read_response(table: Table, j: int) -> tuple[np.ndarray, np.ndarray]:
             return values, is_given
         spellings = as_text(table.cells(j).filter(is_given).unique())
         is_code = len(spellings) <= 100 and any(x.isalpha() or LEADING_ZERO.fullmatch(x) for x in spellings)
-        return read_labels(table, j) if is_code else whole.astype(np.int64), is_given
+        return read_labels(table, j)[0] if is_code else whole.astype(np.int64), is_given
 
-    labels = read_labels(table, j)
-    levels = sorted(set(labels.tolist()) - {""})
+    labels, levels = read_labels(table, j)
     quantities = [level for level in levels if is_number(level) or QUANTITY.fullmatch(level)]
-    if (is_infinite := matches(table.cells(j), r"(?i:[+-]?inf(inity)?)"))[is_text].all():
-        refuse(table, j, is_infinite, "is not finite")
+    if not _has_words(levels):
+        refuse(table, j, is_text, "is not finite")
     if len(quantities) > np.clip(len(labels) / 2, 4, 20) or any(map(FRACTION.fullmatch, levels)):
         refuse(table, j, is_text, f"has text such as {str(labels[is_text][0])!r} in place of a number")
     for level in levels:
@@ -159,15 +157,17 @@ def read_predictors(
     if text and not X.flags.writeable:
         X = X.copy()
     for k in text:
-        labels = read_labels(table, columns[k])
-        own, codes = np.unique(labels[labels != ""], return_inverse=True)
-        if categorical or (are_levels(len(own), len(codes)) and "inf" not in np.char.lower(own)):
-            _refuse_respellings(table, columns[k], own.tolist())
-            levels[table.names[columns[k]]] = own.tolist()
-            X[:, k] = np.nan
-            X[labels != "", k] = codes
+        labels, own = read_labels(table, columns[k])
+        if categorical or (are_levels(len(own), np.count_nonzero(labels)) and _has_words(own)):
+            _refuse_respellings(table, columns[k], own)
+            levels[table.names[columns[k]]] = own
+            X[:, k] = np.where(labels == "", np.nan, np.searchsorted(own, labels))
     _refuse_cells(table, columns, X, raw, _TEXT_ADVICE if categorical is None else "")
     return X, levels
+
+
+def _has_words(levels: list[str]) -> bool:
+    return any(is_word(level) and not re.fullmatch("(?i:[+-]?inf(inity)?)", level) for level in levels)
 
 
 def are_levels(n_distinct: int, n: int) -> bool:
