@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 from pyarrow import csv
 
@@ -15,8 +15,9 @@ from sparsegev.tables.grids import TextGrid, in_threads
 from sparsegev.tables.limits import MAX_COLUMNS, read_bytes, require_filled
 from sparsegev.tables.numerals import NUMBER
 
-# A block is small enough for the cache, unless it then has too few rows to repay Arrow's cost for each column.
-BLOCK_BYTES, BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 20, 256, 32 << 20
+BLOCK = 1 << 19  # Characters cut at a time, so that the work stays in the cache.
+_END = b"\x1e"  # ASCII's record separator.
+_ROW_END = b"\n" + _END + b"\n"
 _QUOTED = re.compile(rb'"(?<![^,;|\s]")(?:[^"]++|"")*+"(?![^,;|\s])')  # A whole cell in quotes.
 _REST_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+(?:\n|\Z)')  # From inside quotes.
 _DATA_LINE = re.compile(rb"(?![#!])\s*\S")
@@ -38,21 +39,22 @@ def read_grid(path: Path) -> TextGrid:
 
     def cut(k: int) -> tuple[pa.Array, dict[int, int]]:
         block = text[spans[k]].encode()
-        block = block if block.endswith(b"\n") else block + b"\n"
-        cells, misfits = _cells(_unpadded(block, separator) if is_padded else block, separator, width)
-        # Arrow lets a quote that is never closed swallow the lines below it.
-        if cells is None or len(cells) < width * n_lines[k]:
-            unquoted = _QUOTED.sub(b"", block).splitlines()
-            if cells is None or len(cells) < width * len(unquoted):
-                line = sum(n_lines[:k]) + next((i for i, line in enumerate(unquoted, 1) if b'"' in line), 1)
-                raise InputError(f"{path}, near line {line}: a quote is out of place.")
-        return cells, misfits
+        cells = _cells(_unpadded(block, separator) if is_padded else block, separator)
+        ends = np.flatnonzero(pc.equal(cells, _END.decode()).fill_null(False))
+        if (
+            len(ends) < n_lines[k]
+        ):  # Cells hold line ends, or a quote that is never closed has swallowed rows.
+            lines = _QUOTED.sub(b'""', block).splitlines()
+            if len(ends) < len(lines):
+                line = next((i for i, line in enumerate(lines, 1) if b'"' in line.replace(b'""', b"")), 1)
+                raise InputError(f"{path}, near line {sum(n_lines[:k]) + line}: a quote is out of place.")
+        return _fitted(cells, ends, width)
 
     grid, start = TextGrid([], width, separator.decode(), has_quotes='"' in text), 0
     for cells, misfits in in_threads(cut, len(spans)):
         grid.blocks.append(cells)
         grid.misfits |= {start + row: length for row, length in misfits.items()}
-        start += len(cells) // width
+        start += len(cells) // (width + 1)
     return grid
 
 
@@ -73,17 +75,14 @@ def _decoded(path: Path) -> str:
 
 def _spans(text: str) -> tuple[list[slice], list[int]]:
     """Divide text into blocks of whole rows, and count the lines of each."""
-    middle = len(text) // 2
-    line_length = text.find("\n", middle) - text.rfind("\n", 0, middle)
-    size = min(max(BLOCK_BYTES, BLOCK_ROWS * line_length), MAX_BLOCK_BYTES)
     spans, n_lines, start = [], [], 0
     while start < len(text):
-        stop = text.find("\n", start + size) + 1 or len(text)
+        stop = text.find("\n", start + BLOCK) + 1 or len(text)
         block = np.frombuffer(
             text[start:stop].encode(), np.uint8
         )  # NumPy counts several times faster than str.
         n_lines.append(np.count_nonzero(block == ord("\n")) + (text[stop - 1] != "\n"))
-        if np.count_nonzero(block == ord('"')) % 2 and (rest := _REST_OF_ROW.match(text, stop, stop + size)):
+        if np.count_nonzero(block == ord('"')) % 2 and (rest := _REST_OF_ROW.match(text, stop, stop + BLOCK)):
             stop = rest.end()
             n_lines[-1] += rest[0].count("\n")
         spans.append(slice(start, stop))
@@ -121,48 +120,45 @@ def _unpadded(text: bytes, separator: bytes) -> bytes:
     return re.sub(rb"(?m)^ | (?=\r?$)", b"", text)
 
 
-def _cells(block: bytes, separator: bytes, width: int) -> tuple[pa.Array | None, dict[int, int]]:
-    """Return a block's columns end to end, or None if quotes forbid, and the length of each row that misfits."""
-    table, invalid = _parse(block, separator, width)
-    misfits, fitted = {}, {}
-    for row in invalid:
-        line, spare = row.text.encode(), row.actual_columns - width
-        if spare > 0 and line.endswith(separator * spare):  # Spare separators shift no cell.
-            fitted[line] = line[:-spare]
-            continue
-        misfits[row.number - 1] = row.actual_columns
-        if spare < 0:
-            fitted[line] = (line if line.strip() else b"") + separator * -spare
-        else:
-            fitted[line] = b'"' + line.replace(b'"', b"") + b'"' + separator * (width - 1)
-    if invalid:
-        block = b"".join(fitted.get(line, line) + b"\n" for line in block.splitlines())
-        table, invalid = _parse(block, separator, width)
-    return None if invalid else pa.concat_arrays(table.combine_chunks().to_batches()[0].columns), misfits
+def _cells(block: bytes, separator: bytes) -> pa.Array:
+    """Cut a block into one array of cells, in which `_END` follows each row.
 
-
-def _parse(block: bytes, separator: bytes, width: int) -> tuple[pa.Table, list[Any]]:
-    """Return the rows that have `width` cells, blank lines among them, and Arrow's account of the others."""
-    names, invalid = list(map(str, range(width))), []
-
-    def skip(row: Any) -> str:
-        invalid.append(row)
-        return "skip"
-
+    Arrow spends microseconds and kilobytes on each column, and takes no ragged rows. So it is given a file of one
+    column, with each cell on a line of its own.
+    """
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    column = np.frombuffer(block.removesuffix(b"\n").replace(b"\n", _ROW_END) + _ROW_END, np.uint8)
+    column = column - (column == ord(separator)) * np.uint8((ord(separator) - ord("\n")) % 256)
     table = csv.read_csv(
-        pa.py_buffer(block),
-        csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False),
-        csv.ParseOptions(
-            delimiter=separator.decode(),
-            ignore_empty_lines=False,
-            invalid_row_handler=skip,
-        ),
+        pa.py_buffer(column),
+        csv.ReadOptions(column_names=["cell"], block_size=len(column) + 1, use_threads=False),
+        csv.ParseOptions(delimiter="\x1f", ignore_empty_lines=False),
         csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
+            column_types={"cell": pa.string()},
             null_values=["NA"],
             strings_can_be_null=True,
             quoted_strings_can_be_null=False,
             check_utf8=False,
         ),
     )
-    return table, invalid
+    cells = table["cell"].chunk(0)
+    if b'"' in block and b"\n" in cells.buffers()[2].to_pybytes():  # Restore what was inside quotes.
+        cells = pc.replace_substring(
+            pc.replace_substring(cells, "\n", separator), separator + _END + separator, "\n"
+        )
+    return cells
+
+
+def _fitted(cells: pa.Array, ends: np.ndarray, width: int) -> tuple[pa.Array, dict[int, int]]:
+    """Give each row `width` cells and its end. Also return the true length of each row that this changes."""
+    lengths = np.diff(ends, prepend=-1) - 1
+    if (lengths == width).all():
+        return cells, {}
+    starts, steps = ends - lengths, np.arange(width + 1)
+    places = np.where(steps < np.minimum(lengths, width)[:, None], starts[:, None] + steps, len(cells))
+    # Spare separators at the end of a row shift no cell.
+    filled = np.cumsum(pc.binary_length(cells).fill_null(1).to_numpy() > 0)
+    is_misfit = (lengths < width) | (filled[ends - 1] > filled[np.minimum(starts + width, ends) - 1])
+    misfits = dict(zip(np.flatnonzero(is_misfit).tolist(), lengths[is_misfit].tolist(), strict=True))
+    return pa.concat_arrays([cells, pa.array([""])]).take(places.ravel()), misfits

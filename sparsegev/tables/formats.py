@@ -106,8 +106,8 @@ def _sheet(sheet: Any, source: Source) -> TextGrid:
         visited += len(row) or 1
         if visited > SMALL_CELLS:
             require_filled(source.file, i + 1, -(-visited // (i + 1)), len(cells))
-    place = np.full((width, height), len(cells), np.int32)
-    place[columns, rows] = np.arange(len(cells))
+    place = np.full((height, width + 1), len(cells), np.int32)
+    place[rows, columns] = np.arange(len(cells))
     return TextGrid([pa.array([*cells, ""], pa.string()).take(place.ravel())], width)
 
 

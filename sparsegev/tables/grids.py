@@ -12,6 +12,8 @@ import pyarrow as pa
 from sparsegev.tables.numerals import NUMBER, matches, to_numbers
 from sparsegev.tables.source import Mark
 
+_COPIED_CELLS = 1 << 20  # At a time, which bounds the temporary memory.
+
 
 def in_threads(function: Callable[[int], Any], count: int) -> list[Any]:
     """Call a function on 0, 1, ..., on as many threads as Arrow is set to use."""
@@ -25,8 +27,8 @@ def in_threads(function: Callable[[int], Any], count: int) -> list[Any]:
 class TextGrid:
     """Delimited text or a sheet, in blocks of rows.
 
-    A block is one array that holds its columns end to end, so a wide file takes no more calls than a tall one.
-    A bare ``NA`` is null.
+    A block is one array that holds its rows end to end, each followed by a spare cell, so a wide file takes no
+    more calls than a tall one. A bare ``NA`` is null.
     """
 
     blocks: list[pa.Array]
@@ -40,64 +42,63 @@ class TextGrid:
     @cached_property
     def starts(self) -> np.ndarray:
         """The first row of each block, and then the number of rows."""
-        return np.cumsum([0, *(len(block) // self.width for block in self.blocks)])
+        return np.cumsum([0, *(len(block) // (self.width + 1) for block in self.blocks)])
 
     def filled(self) -> np.ndarray:
         """Tell which cells are not empty."""
-        parts = [
-            _has_text(block) | _is_null(block) if block.null_count else _has_text(block)
+        cells = [
+            _has_text(block) | block.is_null().to_numpy(False) if block.null_count else _has_text(block)
             for block in self.blocks
         ]
-        return np.hstack([part.reshape(self.width, -1) for part in parts]).T
+        return np.concatenate(cells).reshape(-1, self.width + 1)[:, :-1]
 
     def text(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
         """Return the cells of these rows, which ascend, row by row."""
         edges, parts = np.searchsorted(rows, self.starts), [self.blocks[0][:0]]
         for k in np.flatnonzero(np.diff(edges)):
             own = rows[edges[k] : edges[k + 1], None] - self.starts[k]
-            places = _as_slice((own + columns * (len(self.blocks[k]) // self.width)).ravel())
-            parts.append(self.blocks[k][places] if isinstance(places, slice) else self.blocks[k].take(places))
+            parts.append(self.blocks[k].take((own * (self.width + 1) + columns).ravel()))
         # Programs that quote text write NA bare only for a missing value. In other files it may be a label.
         return pa.concat_arrays(parts).fill_null("" if self.has_quotes else "NA")
 
     def numbers(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Convert the cells of these rows, which ascend, as `to_numbers` does."""
-        values, edges = np.empty((len(rows), len(columns)), order="F"), np.searchsorted(rows, self.starts)
-        # One word puts a whole block on the slow path, so columns that start with a word are converted apart.
-        is_plain = matches(self.text(rows[:1], columns), NUMBER.replace(r"\.", "[.,]") + "|NA|")
-        is_apart = ~is_plain if 4 * is_plain.sum() > self.width else np.ones_like(is_plain)
-        together, apart = columns[~is_apart], columns[is_apart]
+        values, edges = np.empty((len(rows), len(columns))), np.searchsorted(rows, self.starts)
+        # Most columns are converted where they lie. Those that start with a word, which would put a whole block
+        # on the slow path, are copied out instead, and so are a few columns of many.
+        is_copied = ~matches(self.text(rows[:1], columns), NUMBER.replace(r"\.", "[.,]") + "|NA|")
+        is_copied |= 8 * len(columns) < self.width
+        places = _as_slice(np.flatnonzero(~is_copied))
 
         def convert(k: int) -> None:
-            own, out = rows[edges[k] : edges[k + 1]], values[edges[k] : edges[k + 1]]
-            if len(own) and len(together):
-                out.T[~is_apart] = self._convert_in_place(self.blocks[k], own - self.starts[k], together)
-            if len(own) and len(apart):
-                cells = self.text(own, apart)
-                out[:, is_apart] = to_numbers(cells, self.mark, self.missing).reshape(len(own), -1)
+            if len(own := rows[edges[k] : edges[k + 1]] - self.starts[k]):
+                values[edges[k] : edges[k + 1], places] = self._convert(self.blocks[k], own, columns[places])
 
-        in_threads(convert, len(self.blocks))
+        if not is_copied.all():
+            in_threads(convert, len(self.blocks))
+        if is_copied.any():
+            step = 1 + _COPIED_CELLS // is_copied.sum()
+            for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+                cells = self.text(rows[part], columns[is_copied])
+                values[part, is_copied] = to_numbers(cells, self.mark, self.missing).reshape(
+                    -1, is_copied.sum()
+                )
         return values
 
-    def _convert_in_place(self, block: pa.Array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Convert most of a block with no copy of its text, by marking the other cells, and empty ones, null."""
-        height = len(block) // self.width
-        wanted = _has_text(block).reshape(self.width, height)
-        wanted[np.bincount(columns, minlength=self.width) == 0] = False
-        wanted[:, np.bincount(rows, minlength=height) == 0] = False
+    def _convert(self, block: pa.Array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Convert part of a block with no copy of its text, by marking the other cells, and empty ones, null."""
+        wanted = _has_text(block).reshape(-1, self.width + 1)
+        wanted &= np.bincount(columns, minlength=self.width + 1) > 0
+        wanted[np.bincount(rows, minlength=len(wanted)) == 0] = False
         validity = pa.py_buffer(np.packbits(wanted, bitorder="little"))
         cells = pa.Array.from_buffers(block.type, len(block), [validity, *block.buffers()[1:]])
-        values = to_numbers(cells, self.mark, self.missing).reshape(self.width, height)
-        return values[_as_slice(columns)][:, _as_slice(rows)]
+        values = to_numbers(cells, self.mark, self.missing).reshape(wanted.shape)
+        return values[_as_slice(rows)][:, _as_slice(columns)]
 
 
 def _has_text(block: pa.Array) -> np.ndarray:
     offsets = np.frombuffer(block.buffers()[1], np.int32, len(block) + 1)
     return offsets[1:] > offsets[:-1]
-
-
-def _is_null(block: pa.Array) -> np.ndarray:
-    return block.is_null().to_numpy(zero_copy_only=False)
 
 
 def _as_slice(places: np.ndarray) -> Any:

@@ -18,7 +18,7 @@ _MAX_TITLES = 10_000  # Lines above the header.
 def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
     """Find the header and the body among the rows of a grid."""
     path, filled, unit = source.file, grid.filled(), "line" if grid.separator else "row"
-    counts = filled.sum(axis=1, dtype=np.int32)
+    counts = np.einsum("ij->i", filled, dtype=np.int32)
     rows = np.flatnonzero(counts)
     if not len(rows):
         raise InputError(f"{path} is empty.")
@@ -26,13 +26,16 @@ def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
     notes = [f"{path.name}: skipped the text above {unit} {rows[top] + 1}."] if top else []
     first, body = _row(grid, rows[top]), rows[top + 1 :]
 
-    if grid.width > 1 and len(lone := body[counts[body] == 1]):  # Comments may also come among the data.
-        cells = as_text(grid.text(lone, np.array([0])))
-        body = np.setdiff1d(body, lone[[cell.startswith(("#", "!")) for cell in cells]], assume_unique=True)
-    if len(misfits := np.intersect1d(list(grid.misfits), body, assume_unique=True)):
-        raise _misfit(grid, path, int(misfits[0]))
-    filled[np.bincount(body, minlength=len(filled)) == 0] = False
-    is_used = filled.any(axis=0)
+    # Comments and lines of spaces may also come among the data.
+    odd = body[np.isin(body, list(grid.misfits)) | ((counts[body] == 1) & (grid.width > 1))]
+    for i, cell in zip(odd.tolist(), as_text(grid.text(odd, np.array([0]))), strict=True):
+        if cell.startswith(("#", "!")) or (not cell and counts[i] == 1 and filled[i, 0]):
+            counts[i] = 0
+        elif i in grid.misfits:
+            raise _misfit(grid, path, i)
+    body = body[counts[body] > 0]
+    is_used = filled[body[:1]].any(axis=0)
+    is_used[~is_used] = filled[np.ix_(body, ~is_used)].any(axis=0)
 
     # R's write.table gives the row names, which are unique, no header.
     is_short = len(first) == np.flatnonzero(is_used).max(initial=-1)

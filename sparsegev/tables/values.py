@@ -149,9 +149,11 @@ def read_predictors(
     X, levels = table.numbers(columns), {}
     text = [k for k, j in enumerate(columns) if table.names[j] in categorical] if categorical else []
     if categorical is None and isinstance(X, np.ndarray):
-        for k in np.flatnonzero(np.isin(np.fmin.reduce(X), _USUAL_CODES)):
-            _refuse_usual_code(table, columns[k], X[:, k])
-        if raw:
+        # The extremes of the whole matrix are much quicker to find than each column's, and usually settle it.
+        if np.fmin.reduce(X, axis=None) <= max(_USUAL_CODES):
+            for k in np.flatnonzero(np.isin(np.fmin.reduce(X), _USUAL_CODES)):
+                _refuse_usual_code(table, columns[k], X[:, k])
+        if raw and np.fmax.reduce(X, axis=None) == np.inf:
             has_words = np.flatnonzero(np.fmax.reduce(X) == np.inf)
             text = [k for k in has_words if not np.isfinite(X[:, k]).any()]
     if text and not X.flags.writeable:

@@ -205,8 +205,7 @@ def test_h5ad(tmp_path, form):
 
 
 def test_blocks_of_any_size_give_what_pandas_reads(save, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 200)
-    monkeypatch.setattr(delimited, "BLOCK_ROWS", 0)
+    monkeypatch.setattr(delimited, "BLOCK", 200)
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(np.where(rng.random((90, 8)) < 0.1, np.nan, rng.normal(size=(90, 8))), columns=GENES)
     frame["y"] = rng.choice(["two\nlines", 'a "b", c'], 90)
