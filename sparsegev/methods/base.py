@@ -238,5 +238,3 @@ class Method(ABC):
             return self.parent.has_few_samples
         n, p = self.data.effective_n, self.data.p
         return bool(n < TALL * p and n < SAMPLES_PER_LOG_P * np.log(p))
-
-    scarce = has_few_samples  # until the tuner has moved

@@ -205,7 +205,3 @@ class CCA(Method):
             if all(np.vdot(K, L[order][:, order]) < np.vdot(K, L) for order in orders):
                 return True
         return False
-
-
-# Until their callers have moved to the class.
-table_scores, canonical_correlations = CCA.table_scores, CCA.correlations

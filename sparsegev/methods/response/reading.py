@@ -34,11 +34,11 @@ def response_class(y: Array | None, settings: Settings, X: Matrix | None = None)
             raise InputError(f"y holds {kind.noun}, which cannot be read as classes.")
         return kind
     if settings.response == "auto":
-        return Classes if is_categorical(y, X=X) else Numbers
+        return Classes if is_categorical(y, X) else Numbers
     return Classes if settings.response == "categorical" else Numbers
 
 
-def is_categorical(y: Array, counts: Array | None = None, *, X: Matrix | None = None) -> bool:
+def is_categorical(y: Array, X: Matrix | None = None) -> bool:
     """Labels and two-valued numbers are classes. So are whole numbers that repeat as class codes do.
 
     Where y alone could be either codes or a score, the predictors X, if given, tell them apart.
