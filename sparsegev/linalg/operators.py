@@ -12,6 +12,7 @@ DENSE_LIMIT = 12_000
 """The largest p for which a p x p matrix is formed (1.2 GB)."""
 
 CACHE = 2**24  # elements of cached covariance columns
+MANY_SAMPLES = 10_000
 
 
 class Operator(ABC):
@@ -152,10 +153,22 @@ class Covariance(Operator):
         place = self._place[index]
         if place.min(initial=0) >= 0:
             return self._block.take(place, axis=0).take(place, axis=1)
-        block = self.Z.gram(index)
+        block = self._gram(index)
         if 2 * len(index) >= len(self._block):
             self._block, self._place = block.copy(), np.full(self.size, -1)
             self._place[index] = np.arange(len(index))
+        return block
+
+    def _gram(self, index: Indices) -> Array:
+        """The block. With many samples it pays to read only the variables whose columns are not cached."""
+        if self.Z.shape[0] < MANY_SAMPLES or not self._columns:
+            return self.Z.gram(index)
+        cached = np.isin(index, list(self._columns))
+        block = np.empty((len(index), len(index)))
+        block[:, cached] = self.columns(index[cached])[index]
+        block[cached] = block[:, cached].T
+        if not cached.all():
+            block[np.ix_(~cached, ~cached)] = self.Z.gram(index[~cached])
         return block
 
     def product(self, B: Array) -> Array:

@@ -159,7 +159,9 @@ def test_missing_values_are_located(base):
     X, y = base
     frame = pd.DataFrame(X, columns=list("abcdefgh"))
     frame.loc[17, "c"], frame.loc[40, "f"] = np.nan, np.inf
-    with pytest.raises(InputError, match="columns c, f and rows 17, 40"):
+    with pytest.raises(InputError, match="columns 2, 5 and rows 17, 40"):
+        chosen(frame.to_numpy(), y)
+    with pytest.raises(InputError, match="infinity in columns f and rows 40"):
         chosen(frame, y)
     with pytest.raises(InputError, match="y has NaN or infinity in rows 5"):
         chosen(X, np.where(np.arange(300) == 5, np.nan, y))
