@@ -39,16 +39,20 @@ class Moments:
 
 
 def measure(
-    X: Matrix, V: Array, names: Sequence[str] | None = None, adjustment: Adjustment | None = None
+    X: Matrix,
+    parts: Sequence[Array],
+    names: Sequence[str] | None = None,
+    adjustment: Adjustment | None = None,
 ) -> Moments:
-    """Measure the columns of X, and their covariances with the n x r array V, in one pass."""
+    """Measure the columns of X, and their covariances with V, the `parts` side by side, in one pass."""
     n = X.shape[0]
     if adjustment is None:
         weights, regressors = None, np.ones((n, 1))
-        left = np.column_stack([regressors, V])
+        left = np.column_stack([regressors, *parts])
     else:
         weights, regressors = adjustment.weights, adjustment.regressors
-        left = adjustment.factors[:, None] * np.column_stack([adjustment.basis, V])
+        left = np.column_stack([adjustment.basis, *parts])
+        left *= adjustment.factors[:, None]
     k = regressors.shape[1]
     products, squares, low, high = column_sums(X, left, weights)
     mean_square = squares / n
@@ -57,7 +61,8 @@ def measure(
         raise InputError("X has values above 1e150, too large to square. Rescale those columns.")
     products /= n
     coefficients = products[:k]
-    covariances = products[k:] - np.dot(left[:, k:].T @ regressors / n, coefficients)
+    covariances = products[k:]
+    covariances -= np.dot((regressors.T @ left)[:, k:].T / n, coefficients)
 
     explained = np.einsum("ij,ij->j", coefficients[1:], coefficients[1:])
     variance = mean_square - coefficients[0] ** 2 - explained

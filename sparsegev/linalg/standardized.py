@@ -90,7 +90,7 @@ class Standardized:
         return Standardized(X, self.origin, self.mean, self.scale, self.origin, adjustment, self.slopes)
 
     def subset(self, keep: Indices) -> "Standardized":
-        """Z[:, keep]. A narrow subset is copied, so that later products skip the rest of X."""
+        """Z[:, keep], for sorted indices. A narrow subset is copied, so that later products skip the rest of X."""
         X, columns = self.X, self.columns[keep]
         if is_sparse(X):
             X, columns = X[:, columns], np.arange(len(keep))
@@ -148,15 +148,14 @@ class Standardized:
         """Z'V / n and |plain|'U / n, with the absolute value taken entry by entry, in one pass over X."""
         V, centre = self._scaled(V), self._in_columns_of_x(self.mean)
         product, magnitudes = product_and_magnitudes(self.X, V, U, centre)
-        return self._covariances(V, product), (magnitudes[:, self.columns] / (len(U) * self.scale)).T
+        return self._covariances(V, product), (_only(magnitudes, self.columns) / (len(U) * self.scale)).T
 
     def _scaled(self, V: Array, rows: slice = slice(None)) -> Array:
         return V if self.adjustment is None else self.adjustment.factors[rows, None] * V
 
     def _covariances(self, V: Array, product: Array) -> Array:
         """The covariances of `residuals` with V, from V'X."""
-        if len(self.columns) < product.shape[1]:
-            product = product.take(self.columns, axis=1)
+        product = _only(product, self.columns)
         product -= np.dot(V.T @ self._regressors, self._coefficients)
         product /= len(V) * self.scale
         return product.T
@@ -215,16 +214,21 @@ def standardize(
     Z leaves out the columns that are constant, or that the covariates explain wholly. Entries that are not
     finite are an error.
     """
-    return from_moments(X, measure(X, V, names, adjustment), adjustment)
+    return from_moments(X, measure(X, [V], names, adjustment), adjustment)
 
 
 def from_moments(X: Matrix, moments: Moments, adjustment: Adjustment | None) -> tuple[Standardized, Array]:
     """Z and Z'V / n, for a table that has been measured."""
     kept = np.flatnonzero(moments.variance)
-    coefficients, scale = moments.coefficients.take(kept, axis=1), np.sqrt(moments.variance[kept])
+    coefficients, scale = _only(moments.coefficients, kept), np.sqrt(moments.variance[kept])
     slopes = coefficients[1:] if len(coefficients) > 1 else None
     Z = Standardized(X, kept, coefficients[0], scale, kept, adjustment, slopes)
-    return Z, (moments.covariances.take(kept, axis=1) / scale).T
+    return Z, (_only(moments.covariances, kept) / scale).T
+
+
+def _only(values: Array, columns: Indices) -> Array:
+    """values[:, columns] for sorted, distinct columns, with no copy if they are all of them."""
+    return values if len(columns) == values.shape[1] else values.take(columns, axis=1)
 
 
 def project(

@@ -99,7 +99,7 @@ def choose_columns(
         )
         raise InputError(f"y {cause}, so nothing is left to explain.")
 
-    moments = measure(data.X, np.column_stack([Phi, _probe(data.n)]), data.names, adjustment)
+    moments = measure(data.X, [Phi, _probe(data.n)], data.names, adjustment)
     moments.variance[covariates] = 0
     Z, covariances = from_moments(data.X, moments, adjustment)
     _require_usable(data, moments, forced if strict else forced[:0])
