@@ -42,6 +42,8 @@ def _scan(problem: Problem, variance: Array) -> Array:
     rows = rows[
         np.argsort(-alone, kind="stable")[: max(SCANNED_PAIRS // p // (64 if informative else 1), 16)]
     ]
+    if hasattr(M, "largest_entries"):  # two tables of data, whose variables all have one variance
+        return M.largest_entries(rows) / variance
     best = np.full(p, -np.inf)
     for part in np.array_split(rows, -(-len(rows) // max(2**18 // p, 16))):
         if problem.split is None:

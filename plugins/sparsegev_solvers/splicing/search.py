@@ -106,6 +106,10 @@ class Search:
             smaller.toggle(leaving)
             self._record(smaller)
 
+    def _only_grows(self) -> bool:
+        """In a fold, exits and swaps that need dense solves are worth their time only while the subset is small."""
+        return self.problem.rough and self.kind is Ritz and len(self.subset.active) > 2 * self.problem.d + 2
+
     def _late(self) -> bool:
         return monotonic() > self.deadline
 
@@ -116,7 +120,7 @@ class Search:
         overdue = self.steps >= (4 + len(self.subset.active) // 4) * (4 if clear else 1)
         if self.partial and (unit is None or overdue or (self.stale and not clear)):
             self._scout(self.subset.active - {unit})
-            self._record(self._descend(self.subset))
+            self._record(self.subset if self._only_grows() else self._descend(self.subset))
             unit, gain = self._enter()
         if unit is None:
             self.exhausted = True
@@ -125,6 +129,8 @@ class Search:
         self.stale |= gain > min(self.noise, 2 * self.gain)
         self.gain, self.steps = gain, self.steps + 1
         self._record(self.subset)
+        if self._only_grows():
+            return
         while (size := len(self.subset.active) - 1) in self.records and size > 1:
             if (leaving := self.subset.best_exit(_above(self.records[size][0]), unit)) is None:
                 break
