@@ -19,7 +19,7 @@ SHRINKAGES = (1e-5, 2e-3, 0.1, 2.0)
 MAX_STEPS = 100
 """The length of a path. Shorter ones lose where many variables matter."""
 
-SHARPNESS = 1 / 6
+SHARPNESS = 1 / 3
 """The power of the held-out likelihood that weights a model, as a multiple of n. The likelihood itself has 1/2."""
 
 NEGLIGIBLE = 1e-3
@@ -27,10 +27,10 @@ NEGLIGIBLE = 1e-3
 
 # The sparse copy of that average (`distil.py`).
 
-COPY_SHRINKAGE = 0.25
+COPY_SHRINKAGE = 0.1
 """The share of the average's own shrinkage under which the copy is compared with it."""
 
-PRICE = 0.009
+PRICE = 0.012
 """The risk that multiplying the number of variables by e must save."""
 
 DIRECTION_ERRORS = 2.0

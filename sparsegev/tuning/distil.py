@@ -65,15 +65,13 @@ def distil(
 
     variance = np.sum(Y * Y) / n
     error = np.sum((Y - held_out @ axes.T) ** 2) / n + np.sum(values[:d]) + tau * np.sum(A * A)
-    grid = range(
-        copying.min_s, max(min(copying.n_units, constants.MAX_STEPS + copying.min_s), copying.min_s) + 1
-    )
+    grid = _sizes(copying.min_s, min(copying.n_units, copying.min_s + constants.MAX_STEPS))
     path, losses = [], []
     for s, copy in zip(grid, solver.path(copying, grid), strict=False):
         path.append(replace(copy, p=problem.p, support=candidates[copy.support]))
         losses.append(_risk((error - copy.objective) / variance, classes) + constants.PRICE * np.log(s))
         best = losses.index(min(losses))
-        if len(losses) - best > 3 + best // 4:
+        if s >= 1.2 * grid[best] + 3:
             break
     solution = Solution.in_span(replace(problem, d=d), path[best].support, path[best].loadings)
     if solution.d < d:
@@ -87,6 +85,14 @@ def distil(
     return solution, Tuning(
         AVERAGE, [curve], tau, best, d, path, scores, bool(evidence[0] > constants.SIGNAL_ERRORS)
     )
+
+
+def _sizes(least: int, most: int) -> list[int]:
+    """Every small size, and then steps of a tenth, since the price is on log s."""
+    sizes = [least]
+    while sizes[-1] < most:
+        sizes.append(min(sizes[-1] + max(sizes[-1] // 10, 1), most))
+    return sizes
 
 
 def _candidates(problem: Problem, A: Array) -> Indices:

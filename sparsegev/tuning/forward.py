@@ -81,8 +81,7 @@ class Forward:
         shape = len(shrinkages), len(train)
         self.pivots = (1 + shrinkages[:, None, None]) * variance
         self.residuals = np.tile(self._targets, (len(shrinkages), 1, 1, 1))
-        covariances = self._covariances(self._targets * train[:, None])
-        self.squares = np.tile(np.sum(covariances**2, axis=1), (len(shrinkages), 1, 1))
+        self.U = np.tile((self._targets * train[:, None]) @ Z, (len(shrinkages), 1, 1, 1))
         self.Q, self.entered = np.empty((*shape, steps, len(Y))), np.empty((*shape, steps), dtype=np.intp)
         self.R, self.G = np.zeros((*shape, steps, steps)), np.empty((*shape, steps, Y.shape[1]))
 
@@ -90,7 +89,9 @@ class Forward:
         """Let the best variable enter each path. A path with none left gains a column of zeros."""
         s, train, forced = self.size, self.regression.train, self.regression.forced
         penalty, fold = np.indices(self.pivots.shape[:2], sparse=True)
-        j = (self.squares / self.pivots).argmax(axis=2)
+        gains = np.einsum("tfrj,tfrj->tfj", self.U, self.U)
+        gains /= self.pivots
+        j = gains.argmax(axis=2)
         if s < len(forced):
             j[:] = forced[s]
         length = np.sqrt(self.pivots[penalty, fold, j])
@@ -100,11 +101,8 @@ class Forward:
         q = (z - (overlap @ self.Q[:, :, :s])[:, :, 0]) / length[..., None]
         g = (self.residuals @ weighted).mT / length[..., None, None]
 
-        # A variable's covariances u with the residuals become u - hg, so ||u||^2 loses h (2 g'u - h g'g).
-        loss = 2 * (g @ self.residuals)[:, :, 0] - q * np.vecdot(g, g)
-        h, change = self._covariances(np.array([q, loss]) * train)
-        change *= h
-        self.squares -= change
+        h = ((q * train).reshape(-1, q.shape[2]) @ self.regression.Z).reshape(gains.shape)
+        self.U -= g.mT * h[:, :, None]
         h *= h
         self.pivots -= h
         self.pivots[penalty, fold, j] = np.inf
@@ -133,15 +131,11 @@ class Forward:
             for k in np.flatnonzero(done)
         ]
         if not done.all():
-            self.pivots, self.squares, self.residuals, self.Q, self.entered, self.R, self.G = (
+            self.pivots, self.U, self.residuals, self.Q, self.entered, self.R, self.G = (
                 array[~done]
-                for array in (self.pivots, self.squares, self.residuals, self.Q, self.entered, self.R, self.G)
+                for array in (self.pivots, self.U, self.residuals, self.Q, self.entered, self.R, self.G)
             )
         return paths
-
-    def _covariances(self, V: Array) -> Array:
-        """V Z along the last axis, as one product."""
-        return (V.reshape(-1, V.shape[-1]) @ self.regression.Z).reshape(*V.shape[:-1], -1)
 
 
 def _orthonormal(columns: Array, weights: Array) -> Array:
