@@ -9,7 +9,7 @@ from sparsegev.core.data import Data
 from sparsegev.core.schema import Schema
 from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
-from sparsegev.linalg.arrays import Array, Indices, Matrix, take_columns
+from sparsegev.linalg.arrays import Array, Indices, Matrix
 from sparsegev.linalg.standardized import require_finite
 from sparsegev.methods.base import Method
 from sparsegev.methods.cells import GrossCells
@@ -46,8 +46,8 @@ class Fit:
     summary : dict
         Figures particular to the method, such as explained variance.
     method : subclass of Method
-    covariates : ndarray
-        The columns named by `adjust_for`.
+    covariates, covariate_mean : ndarray
+        The columns named by `adjust_for`, and their means.
     preparation : Preparation or None
         The transform and imputation that were learnt from the training samples.
     schema : Schema or None
@@ -81,6 +81,7 @@ class Fit:
     summary: dict[str, Any]
     method: type[Method]
     covariates: Indices
+    covariate_mean: Array
     preparation: Preparation | None
     schema: Schema | None
     polish: Polish | None
@@ -114,15 +115,15 @@ class Fit:
     def values(self, X: Matrix, columns: Indices) -> Array:
         """These columns of any samples, prepared as the training ones were."""
         values = prepared_columns(self.preparation, X, columns)
-        if not np.isfinite(values).all():
+        if np.isfinite(values).all():
+            return values
+        if self.schema is None or np.isinf(values).any():
             require_finite(X, columns)
-        return values
+        # A table may have empty cells even though the training table had none.
+        means = np.zeros(self.p)
+        means[self.support], means[self.covariates] = self.mean, self.covariate_mean
+        return np.where(np.isnan(values), means[columns], values)
 
     def transform(self, X: Matrix) -> Array:
         """The n x d coordinates of samples along the directions. Only the chosen columns are read."""
-        if self.schema is not None and self.preparation is None:
-            # A table may have empty cells even though the training table had none.
-            values = take_columns(X, self.support)
-            if np.isnan(values).any() and not np.isinf(values).any():
-                return np.nan_to_num(values - self.mean) @ self.loadings
         return (self.values(X, self.support) - self.mean) @ self.loadings

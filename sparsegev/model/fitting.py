@@ -10,6 +10,7 @@ from sparsegev.core.data import Data
 from sparsegev.core.settings import Settings
 from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
 from sparsegev.errors import InputError
+from sparsegev.linalg.arrays import take_columns
 from sparsegev.methods import pose
 from sparsegev.methods.base import Method
 from sparsegev.methods.cells import find_gross_cells, normalised_on
@@ -68,6 +69,7 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
             errors = polished.standard_errors
             errors = None if errors is None else np.sqrt(errors**2 @ change**2)
             polished = replace(polished, solution=solution, standard_errors=errors)
+    covariates = take_columns(design.data.X, columns.covariates)
     return Fit(
         settings=design.settings,
         solution=solution,
@@ -83,6 +85,7 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
         summary=summary,
         method=type(design),
         covariates=columns.covariates,
+        covariate_mean=np.array([np.average(column, weights=data.weights) for column in covariates.T]),
         preparation=design.preparation,
         schema=data.schema,
         polish=polished,
