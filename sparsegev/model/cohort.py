@@ -67,7 +67,7 @@ class Reference:
         width = self.high - self.low
         return (values < self.low - width) | (values > self.high + width)
 
-    def require_same_scale(self, values: Array, names: Sequence[str]) -> None:
+    def require_same_scale(self, values: Array, names: Sequence[str], transformed: bool) -> None:
         """Raise a `ScaleError` that names the variables whose values are plainly on another scale."""
         wrong = np.flatnonzero(self._on_another_scale(values))
         if len(wrong):
@@ -78,8 +78,9 @@ class Reference:
                     f"{names[j]} has mean {here}, against {self.mean[j]:,.4g} (SD {self.spread[j]:,.4g})"
                 )
             rest = f"; and so do {listing((names[j] for j in wrong[3:]), 20)}" if len(wrong) > 3 else ""
+            after = ", after the transform" if transformed else ""
             raise ScaleError(
-                f"These samples are not on the scale of the training samples: {'; '.join(entries[:3])}{rest}. "
+                f"These samples are not on the scale of the training samples{after}: {'; '.join(entries[:3])}{rest}. "
                 "Give them the training data's units and transform, or standardise them by their own means and "
                 "spreads with --rescale (rescale=True in Python). If they truly are this different, use "
                 "--no-check (check=False)."

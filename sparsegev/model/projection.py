@@ -153,16 +153,12 @@ class Projection:
         values, transformation = self._read(samples), self.transformation
         if transformation is not None and transformation.name != "rank":
             values = transformation.logarithms(values, self.names, samples)
-        numbers = self.numbers
         if rescale:
             if self.reference is None:
                 raise InputError("This model does not hold the training spreads. Fit it again to rescale.")
-            values[:, numbers] = self.reference.rescaled(values[:, numbers])
-        elif check and self.reference is not None:
-            names = [self.names[k] for k in numbers]
-            self.reference.require_same_scale(values[:, numbers], names)
-            if (far := self.reference.far_out(values[:, numbers])).any():
-                notes.append(f"Values far outside the training range, in {_cells(far, names, samples)}.")
+            values[:, self.numbers] = self.reference.rescaled(values[:, self.numbers])
+        elif check:
+            notes += self._check(values[:, self.numbers], samples)
         if transformation is not None and transformation.name == "rank":
             ranked = values[:, transformation.applies]
             quantiles = transforms.learn_quantiles(ranked) if rescale else transformation.quantiles
@@ -172,6 +168,18 @@ class Projection:
                 f"Empty cells are imputed by the training mean, in {_cells(empty, self.names, samples)}."
             )
         return (np.where(empty, self.fill, values) - self.mean) @ self.loadings
+
+    def _check(self, values: Array, samples: NewSamples) -> list[str]:
+        """Refuse numbers that are on another scale, and return a note on any that are merely extreme."""
+        if self.reference is None:
+            return []
+        names, transformation = [self.names[k] for k in self.numbers], self.transformation
+        is_logged = transformation is not None and transformation.name != "rank"
+        self.reference.require_same_scale(values, names, is_logged)
+        far = self.reference.far_out(values)
+        return (
+            [f"Values far outside the training range, in {_cells(far, names, samples)}."] if far.any() else []
+        )
 
     def _read(self, samples: NewSamples) -> Array:
         """The n x s values as they come, with NaN for empty cells."""
