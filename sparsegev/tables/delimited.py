@@ -41,13 +41,8 @@ def read_grid(path: Path) -> TextGrid:
         block = text[spans[k]].encode()
         cells = _cells(_unpadded(block, separator) if is_padded else block, separator)
         ends = np.flatnonzero(pc.equal(cells, _END.decode()).fill_null(False))
-        if (
-            len(ends) < n_lines[k]
-        ):  # Cells hold line ends, or a quote that is never closed has swallowed rows.
-            lines = _QUOTED.sub(b'""', block).splitlines()
-            if len(ends) < len(lines):
-                line = next((i for i, line in enumerate(lines, 1) if b'"' in line.replace(b'""', b"")), 1)
-                raise InputError(f"{path}, near line {sum(n_lines[:k]) + line}: a quote is out of place.")
+        if len(ends) < n_lines[k] and (line := _stray_quote(block, len(ends))):
+            raise InputError(f"{path}, near line {sum(n_lines[:k]) + line}: a quote is out of place.")
         return _fitted(cells, ends, width)
 
     grid, start = TextGrid([], width, separator.decode(), has_quotes='"' in text), 0
@@ -78,12 +73,10 @@ def _spans(text: str) -> tuple[list[slice], list[int]]:
     spans, n_lines, start = [], [], 0
     while start < len(text):
         stop = text.find("\n", start + BLOCK) + 1 or len(text)
-        block = np.frombuffer(
-            text[start:stop].encode(), np.uint8
-        )  # NumPy counts several times faster than str.
+        block = np.frombuffer(text[start:stop].encode(), np.uint8)  # NumPy counts faster than str.
         n_lines.append(np.count_nonzero(block == ord("\n")) + (text[stop - 1] != "\n"))
         if np.count_nonzero(block == ord('"')) % 2 and (rest := _REST_OF_ROW.match(text, stop, stop + BLOCK)):
-            stop = rest.end()
+            stop = rest.end()  # The block ended inside quotes.
             n_lines[-1] += rest[0].count("\n")
         spans.append(slice(start, stop))
         start = stop
@@ -129,6 +122,7 @@ def _cells(block: bytes, separator: bytes) -> pa.Array:
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     column = np.frombuffer(block.removesuffix(b"\n").replace(b"\n", _ROW_END) + _ROW_END, np.uint8)
+    # Arithmetic turns the separators into line ends several times faster than bytes.replace.
     column = column - (column == ord(separator)) * np.uint8((ord(separator) - ord("\n")) % 256)
     table = csv.read_csv(
         pa.py_buffer(column),
@@ -144,10 +138,17 @@ def _cells(block: bytes, separator: bytes) -> pa.Array:
     )
     cells = table["cell"].chunk(0)
     if b'"' in block and b"\n" in cells.buffers()[2].to_pybytes():  # Restore what was inside quotes.
-        cells = pc.replace_substring(
-            pc.replace_substring(cells, "\n", separator), separator + _END + separator, "\n"
-        )
+        cells = pc.replace_substring(cells, "\n", separator)
+        cells = pc.replace_substring(cells, separator + _END + separator, "\n")
     return cells
+
+
+def _stray_quote(block: bytes, n_rows: int) -> int | None:
+    """Find the line of a quote that swallowed the rows below it, which Arrow allows."""
+    lines = _QUOTED.sub(b"q", block).splitlines()
+    if len(lines) <= n_rows:  # The line ends are inside proper cells.
+        return None
+    return next((i for i, line in enumerate(lines, 1) if b'"' in line), 1)
 
 
 def _fitted(cells: pa.Array, ends: np.ndarray, width: int) -> tuple[pa.Array, dict[int, int]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparsegev.tables.numerals import FRACTION, NUMBER, is_number, is_word
 from sparsegev.tables.roles import ID_NAME, ROW_NAMES
+from sparsegev.tables.table import HEAD
 
 # Is the first row a header? It is given that row, the starts of the next few, and the number of rows in all.
 HeaderRule = Callable[[list[str], list[list[str]], int], bool]
@@ -16,18 +17,15 @@ MIN_AXIS = 6  # Fewer numbers are too often in order by chance.
 def is_title(row: list[str], below: list[str], width: int, usual: int) -> bool:
     """Tell a title or a comment from a header, given the usual number of cells and of filled cells."""
     words = [cell for cell in row if cell] or [""]
-    if row[0].startswith(("#", "!")) and width > 1:
-        # Some programs start the header itself with #, as in "#OTU ID". The data then come next.
-        is_last = not below[0].startswith(("#", "!")) and len(words) >= usual - 1 and len(words) > 1
-        is_header = is_last and (any(map(is_number, below)) or not row[0].startswith("# "))
-        return row[0].startswith("!") or not is_header
+    if row[0].startswith(("!", "sep=")):
+        return True
+    if row[0].startswith("#") and is_word(row[0]):
+        # Some programs start the header itself with #, as in "#OTU ID". It then fits the data, which come next.
+        fits = len(row) <= width and len(words) >= max(usual - 1, 2) and not below[0].startswith("#")
+        return not fits or (row[0].startswith("# ") and not any(map(is_number, below)))
     if re.fullmatch(NUMBER, words[0]):
         return False
-    if (
-        len(row) < width - 1
-        or (2 * len(words) < usual and len(words) <= 3)
-        or row[0].startswith(("sep=", "# "))
-    ):
+    if len(row) < width - 1 or (2 * len(words) < usual and len(words) <= 3):
         return True
     return len(words) == 1 < usual and bool(row[0]) and (len(row) == width or " " in row[0])
 
@@ -40,12 +38,9 @@ def names_variables(first: list[str], below: list[list[str]]) -> bool:
     if not is_number(corner) and (len(first) == 1 or not second or is_number(second[0])):
         return True
     values = _values(first)
-    steps = np.diff(values)
-    if len(steps) and values[0] == 0 and (steps == 1).all():
+    if len(values) > 1 and (values == np.arange(len(values))).all():
         return True
-    if len(steps) >= 7 and steps[0] and np.allclose(steps, steps[0], rtol=0.1, atol=0):
-        return True
-    if _has_odd_label(first, below) or _is_axis(first, below):
+    if _is_even(values, 0.1) or _has_odd_label(first, below) or _is_axis(first, below):
         return True
     is_whole = len(set(values)) == len(values) > 1 and not any(map(FRACTION.fullmatch, first))
     return is_whole and 2 * sum(bool(FRACTION.fullmatch(cell)) for cell in second) > len(second)
@@ -69,7 +64,7 @@ def _is_axis(row: list[str], below: list[list[str]]) -> bool:
     values, others = _values(row), [_values(other) for other in below]
     if len(below) < 3 or not is_monotone(values):
         return False
-    if _has_odd_label(row, below) and not is_monotone(others[-1]):
+    if (_has_odd_label(row, below) or _is_even(values, 0.3)) and not is_monotone(others[-1]):
         return True
     # The nearest rows may be further axes, so the last two stand for the data.
     data = np.abs(np.concatenate(others[-2:]))
@@ -82,7 +77,11 @@ def _has_odd_label(row: list[str], below: list[list[str]]) -> bool:
     return is_numbered == [False, True, True]
 
 
+def _is_even(values: np.ndarray, tolerance: float) -> bool:
+    steps = np.diff(values)
+    return len(values) >= 8 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=tolerance, atol=0)
+
+
 def _values(row: list[str]) -> np.ndarray:
-    return np.array(
-        [cell.replace(",", ".") for cell in row[:200] if re.fullmatch(NUMBER, cell.replace(",", "."))], float
-    )
+    cells = (cell.replace(",", ".") for cell in row[HEAD])
+    return np.array([cell for cell in cells if re.fullmatch(NUMBER, cell)], float)

@@ -45,6 +45,7 @@ def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
         raise _misfit(grid, path, rows[top])
     columns = np.array([j for j, name in enumerate(first) if name or is_used[j]], dtype=int)
     header = [first[j] for j in columns.tolist()]
+    header[0] = header[0].removeprefix("# ")  # As NumPy writes it.
     has_header = is_short or is_header(header, first_rows(grid, body, columns), len(body) + 1)
     if not has_header:
         if top and counts[rows[top - 1]] > 1 and not _row(grid, rows[top - 1])[0].startswith(("#", "!")):

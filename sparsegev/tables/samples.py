@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from sparsegev.tables.headers import continues_header, names_variables
 from sparsegev.tables.joining import label_rows, open_labels, shared_column
 from sparsegev.tables.layout import first_rows
 from sparsegev.tables.source import Source
-from sparsegev.tables.table import Table
+from sparsegev.tables.table import Table, as_text
 from sparsegev.tables.transposing import transposed
 
 
@@ -30,29 +31,34 @@ def open_data(source: Source, columns: Sequence[str]) -> tuple[Table, Source]:
     table = open_table(source, is_header)
     if not table.has_header and table.unit == "line":
         table.notes.append(f"{table.path.name} has no header: its first line is read as data.")
-    while isinstance(table.grid, TextGrid) and table.has_header:
-        row, *below = first_rows(table.grid, table.rows, table.columns)
-        if row[0] in known or not continues_header(row, below, has_axes=not source.transpose):
-            break
-        table.notes.append(f"{table.path.name}: skipped {table.where([0])} ({row[0]!r}) as a second header.")
-        table = table.take(np.arange(1, len(table.rows)))
+    table = _below_header(table, known, source.transpose)
     if source.transpose and not table.is_oriented:
         rows_to_exclude = tuple(name for name in source.exclude if name not in table.position)
         table, source = transposed(table, source), replace(source, exclude=rows_to_exclude, id_column=None)
-    return table if source.names is None else _renamed(table, source), source
+    return (table if source.names is None else _renamed(table, source.names)), source
 
 
-def _renamed(table: Table, source: Source) -> Table:
-    assert source.names is not None
+def _below_header(table: Table, known: set[str | None], transpose: bool) -> Table:
+    """Drop the further rows of a header. The row with the most distinct cells gives the names."""
+    while isinstance(table.grid, TextGrid) and table.has_header:
+        row, *below = first_rows(table.grid, table.rows, table.columns)
+        if (transpose and row[0] in known) or not continues_header(row, below, has_axes=not transpose):
+            break
+        table.notes.append(f"{table.path.name}: {table.where([0])} is read as part of the header.")
+        second = as_text(table.grid.text(table.rows[:1], table.columns))
+        header = max(table.header, second, key=lambda names: len(set(names) - {""}))
+        table = replace(table, header=header, rows=table.rows[1:])
+    return table
+
+
+def _renamed(table: Table, path: Path) -> Table:
     if table.has_header and not table.is_oriented:
         raise InputError(f"{table.path} names its variables already, so leave out --names.")
     p = len(table.header)
-    names = open_table(Source(source.names, decimal="."), lambda first, below, n_rows: n_rows == p + 1).text(
-        0
-    )
+    names = open_table(Source(path, decimal="."), lambda first, below, n_rows: n_rows == p + 1).text(0)
     if len(names) != p:
         hint = " Check whether the data need --transpose." if len(names) == len(table.rows) else ""
-        raise InputError(f"{source.names} has {len(names)} names, but {table.path} has {p} variables.{hint}")
+        raise InputError(f"{path} has {len(names)} names, but {table.path} has {p} variables.{hint}")
     return replace(table, header=names, has_header=True)
 
 
@@ -75,7 +81,8 @@ class Samples:
         if source.id_column is not None:
             columns.insert(0, data.find(source.id_column, "--id-column"))
         ids, name = data.index, None
-        if columns and (ids is None or source.id_column is not None or roles.counts_rows(ids)):
+        # An index of numbers may be only what is left of row numbers, so a column of ids comes before it.
+        if columns and (ids is None or source.id_column is not None or ids[0].isdigit()):
             ids, name = data.array(columns[0]), data.header[columns[0]]
         if ids is not None:
             roles.refuse_totals(data, ids[-1])

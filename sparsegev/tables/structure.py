@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from sparsegev.errors import InputError, listing
-from sparsegev.linalg.operators import DENSE_LIMIT
 from sparsegev.tables.formats import open_table
 from sparsegev.tables.headers import names_variables
 from sparsegev.tables.numerals import is_number
@@ -26,6 +25,9 @@ def read_matrix(path: str | Path) -> tuple[Any, list[str] | None]:
     names : list of str or None
         The names of the variables, if the file has any.
     """
+    from sparsegev.linalg.operators import (
+        DENSE_LIMIT,
+    )  # This imports SciPy, which reading a CSV does not need.
 
     def is_header(first: list[str], below: list[list[str]], n_rows: int) -> bool:
         if n_rows == len(first) and all(map(is_number, first)):

@@ -12,18 +12,19 @@ from sparsegev.tables.source import Source
 from sparsegev.tables.table import HEAD, Table, completed
 
 _VARIABLE = re.compile("gene|entrez|probe|feature|variable|wave|name", re.IGNORECASE)
-# What standard tables say about each variable. These are matched in lower case, without punctuation.
-_VARIABLE_ID = re.compile(
-    r"(entrez|ensembl|ncbi|refseq|uniprot|hgnc|hugo|gene|transcript|protein|probe(set)?|feature|peak|otu|tax(on|onomy)?)"
-    r"(gene)?(ids?|symbols?|names?)?|symbol|snp|rsid|rowid"
+# What standard tables say about each variable, in lower case and without punctuation.
+_ID = re.compile(
+    r"(entrez|ensembl|ncbi|refseq|uniprot|hgnc|hugo|gene|transcript|protein|probe(set)?|feature|peak|otu)"
+    r"(gene)?(ids?|symbols?|names?)?|tax(on|onomy)?(id)?|symbol|snp|rsid|(row)?id"
 )
-_VARIABLE_FACT = re.compile(
-    r"chr(om(osome)?)?(name)?|seqnames?|strand|(chrom|tx|gene)?(start|end|stop)(pos(ition)?|bp)?|pos(ition)?|bp|cm"
-    r"|mapinfo|(gene|exon|transcript|eff(ective)?)?(length|width)|gc(content|percent)?|(gene)?(bio)?type|counted|alt|ref"
-    r"|(row)?(mz|rt|retentiontime)(med|min|max)?|mass|wave(length|number)s?(nm|cm1)?|ppm|basemean"
+_FACT = re.compile(
+    r"chr(om(osome)?)?(name)?|seqnames?|strand|(chrom|tx|gene)?(start|end|stop)(pos(ition)?|bp)?|position"
+    r"|mapinfo|\D*length(bp|nm)?|width|gc(content|percent)|(gene|bio|genebio)type|basemean|mass|ppm"
+    r"|(row)?(mz|retentiontime)(med|min|max)?|wavenumbers?(cm1)?|ramanshift(cm1)?"
 )
+_SHORT_FACT = re.compile("pos|bp|cm|gc|ref|alt|counted|rt(med|min|max)?")  # Alone, these could be samples.
 _DATE = re.compile(
-    r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?-(Feb|Mar|Apr|Sep|Oct|Nov|Dec)(-\d+)?|(Mar|Sep|Dec)-\d\d"
+    r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?-(Mar|Sep|Oct|Dec)(-\d+)?|(Mar|Sep|Dec)-\d\d"
 )
 _ENDS = 20  # Annotation is looked for in this many columns at each end.
 
@@ -31,28 +32,31 @@ _ENDS = 20  # Annotation is looked for in this many columns at each end.
 def transposed(table: Table, source: Source) -> Table:
     """Turn the columns that are samples into rows."""
     excluded = {j for j, name in enumerate(table.header) if name in source.exclude}
+    places = range(len(table.header))
+    ends = {j: _plain(table.header[j]) for j in [*places[:_ENDS], *places[-_ENDS:]]}
+    ids, facts, short = ([j for j in ends if kind.fullmatch(ends[j])] for kind in (_ID, _FACT, _SHORT_FACT))
     key = _name_column(table, source, excluded)
-    others = [j for j in range(len(table.header)) if j != key]
-    ends = others[:_ENDS] + others[_ENDS:][-_ENDS:]
-    ids = [j for j in ends if _VARIABLE_ID.fullmatch(_plain(table.header[j]))]
-    annotation = {*ids, *(j for j in ends if _VARIABLE_FACT.fullmatch(_plain(table.header[j])))} - excluded
-    samples = [j for j in others if j not in annotation and j not in excluded]
-    while len(samples) > 2 and _is_unlike_samples(table, samples[0], samples[-2:]):
+    if key in facts and ids and source.id_column is None:
+        key = ids[0]
+    annotation = {*ids, *facts, *(short if facts else ())} - excluded - {key}
+    samples = [j for j in places if j != key and j not in annotation and j not in excluded]
+    while len(samples) > 2 and table.has_header and _holds_codes(table, samples[0], samples[-2:]):
         annotation.add(samples.pop(0))
     if not samples:
         raise InputError(f"{table.path} has no columns of samples.")
-    _refuse_text(table, sorted(set(ends).intersection(samples)))
+    _refuse_text(table, [j for j in samples if j in ends])
     if annotation:
-        table.notes.append(
-            f"Set aside as annotation, not samples: {listing(repr(table.names[j]) for j in sorted(annotation))}."
-        )
+        which = listing(repr(table.names[j]) for j in sorted(annotation))
+        table.notes.append(f"Set aside as annotation, not samples: {which}.")
 
     names = table.row_names() if key is None else table.text(key)
-    if names is not None:
-        if names[-1] not in source.exclude:
-            roles.refuse_totals(table, names[-1])
-        names = _usable(table, completed(names, table.text(ids[0])) if ids else names)
-    return table.flipped(names, samples)
+    if names is None:
+        return table.flipped(None, samples)
+    if names[-1] not in source.exclude:
+        roles.refuse_totals(table, names[-1])
+    if other_ids := [j for j in ids if j != key]:
+        names = completed(names, table.text(other_ids[0]))
+    return table.flipped(_usable(table, names), samples)
 
 
 def _plain(name: str) -> str:
@@ -75,9 +79,10 @@ def _name_column(table: Table, source: Source, excluded: set[int]) -> int | None
         return None
     # Numbers are names, such as Entrez ids or wavelengths, under a fitting header.
     name = table.header[first]
-    if _VARIABLE.search(name) or _VARIABLE_FACT.fullmatch(_plain(name)) or not name:
+    if _VARIABLE.search(name) or _FACT.fullmatch(_plain(name)) or not name:
         return first
-    if not roles.could_be_ids(table.text(first)):
+    is_axis = is_monotone(table.numbers([first]).ravel())
+    if not (is_axis or roles.could_be_ids(table.text(first))):
         return None
     raise InputError(
         f"{table.path}: {name!r} could be a sample or the names of the variables. If it holds names, give it as "
@@ -85,23 +90,14 @@ def _name_column(table: Table, source: Source, excluded: set[int]) -> int | None
     )
 
 
-def _is_unlike_samples(table: Table, j: int, samples: list[int]) -> bool:
-    """Tell annotation by its numbers: an axis, or large whole numbers beside samples that have fractions."""
+def _holds_codes(table: Table, j: int, samples: list[int]) -> bool:
+    """Tell annotation of any name by its numbers: whole and large, beside samples that have fractions."""
     values = table.take(np.arange(len(table.rows))[HEAD]).numbers([j, *samples])
-    if not table.has_header or not isinstance(values, np.ndarray):
-        return False
-    values = values[np.isfinite(values).all(axis=1)]
+    values = np.abs(values[np.isfinite(values).all(axis=1)])
     if len(values) < 8:  # Fewer look like this by chance.
         return False
-    is_whole = (values == values.round()).all(axis=0)
-    is_code = (
-        is_whole[0]
-        and not is_whole[1:].any()
-        and np.median(values[:, 0]) > 10 * np.median(abs(values[:, 1:]))
-    )
-    return is_code or (
-        is_monotone(values[:, 0]) and abs(np.sign(np.diff(values[:, -1])).mean()) < 0.5 and len(values) > 20
-    )
+    is_whole, typical = (values == values.round()).all(axis=0), np.median(values, axis=0)
+    return is_whole[0] and not is_whole[1:].any() and typical[0] > 10 * typical[1:].max()
 
 
 def _refuse_text(table: Table, columns: list[int]) -> None:

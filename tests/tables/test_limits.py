@@ -16,7 +16,7 @@ from sparsegev.tables import Source, limits, read_dataset
 HEADROOM = 400 << 20
 READER = f"""
 import resource, sys
-import anndata, openpyxl, pyarrow.parquet, scipy.io
+import anndata, openpyxl, pyarrow.parquet, scipy.io, scipy.linalg
 from sparsegev.errors import InputError
 from sparsegev.tables import Source, read_dataset, read_matrix
 
@@ -38,8 +38,8 @@ def test_refusals_under_a_memory_cap(tmp_path, save):
     pytest.importorskip("anndata")
     rows = gzip.compress(b"0,0\n" * (1 << 18))
     paths = [
-        save(rows * 4000, "rows.csv.gz"),
-        save(gzip.compress(MATRIX.format(2, 1).encode()) + rows * 4000, "rows.mtx.gz"),
+        save(rows * 1000, "rows.csv.gz"),
+        save(gzip.compress(MATRIX.format(2, 1).encode()) + rows * 1000, "rows.mtx.gz"),
         save(MATRIX.format(200_000, 1), "M.mtx"),
         save(MATRIX.format(10**9, 1), "shape.mtx"),
         save(MATRIX.format(10, 10**9), "entries.mtx"),
@@ -54,7 +54,7 @@ def test_refusals_under_a_memory_cap(tmp_path, save):
     with zipfile.ZipFile(tmp_path / "zeros.npz", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("data.npy", bytes(limits.SMALL_BYTES + 1))
     save((tmp_path / "zeros.npz").read_bytes(), "zeros.xlsx")
-    parquet.write_table(pa.table({f"x{j}": pa.nulls(10**6) for j in range(70)}), tmp_path / "nulls.parquet")
+    parquet.write_table(pa.table({f"x{j}": pa.nulls(10**6) for j in range(68)}), tmp_path / "nulls.parquet")
     with h5py.File(tmp_path / "unwritten.h5ad", "w") as file:
         for name in ("X", "obs", "var"):
             file.create_dataset(name, (50_000, 50_000), "f4", chunks=True)

@@ -35,6 +35,7 @@ SAME = {
     "comments": '# made on Monday, by hand, twice\n!Title\t"x"\n'
     + CLEAN.replace("\nv", "\n# a, b, c, d\nv")
     + "!end\n",
+    "numpy's header": "# " + CLEAN,
     "a spare separator": CLEAN.replace("1200", "1200,,"),
     "padded quotes": CLEAN.replace("a,", ' "a", '),
     "no last line end": CLEAN.strip(),

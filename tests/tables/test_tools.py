@@ -95,6 +95,30 @@ def test_headers_of_numbers_and_second_headers(save, genes, names, further):
     assert_whole(read_dataset(Source(save(text))), names)
 
 
+def test_names_below_a_row_of_groups(save, genes):
+    assert_whole(read_dataset(Source(save("Info" + ",Blood" * 4 + ",Liver" * 4 + "\n" + genes.T.to_csv()))))
+
+
+def test_plink_with_variants_in_rows(save):
+    path = save(
+        "CHR\tSNP\t(C)M\tPOS\tCOUNTED\tALT\tm\tn\n1\trs1\t0\t77\tA\tG\t0\t2\n1\trs2\t0\t90\tC\tT\t1\t1\n"
+    )
+    data = read_dataset(Source(path, transpose=True))
+    assert (data.names, data.ids.tolist()) == (["rs1", "rs2"], ["m", "n"])
+
+
+def test_a_sample_named_like_annotation_is_kept(save):
+    assert read_dataset(Source(save("gene,POS,NEG\na,1,2\nb,3,4\n"), transpose=True)).ids.tolist() == [
+        "POS",
+        "NEG",
+    ]
+
+
+def test_an_axis_under_an_unknown_name_is_no_sample(save, genes):
+    with pytest.raises(InputError, match="'energy' could be a sample or the names"):
+        read_dataset(Source(save(genes.set_axis(pd.Index(AXIS, name="energy")).to_csv()), transpose=True))
+
+
 def test_rising_curves_are_all_samples(save):
     curves = pd.DataFrame(np.sort(X), index=["control", *IDS[1:]], columns=GENES)
     assert len(read_dataset(Source(save(curves.to_csv()))).X) == 12
