@@ -14,6 +14,7 @@ MAIN_GRID = [
     for model in "abcd"
 ]
 SMALL = [{"scenario": "tang_c", "n": 100, "p": 20}]
+TWO_DIRECTIONS = [{"scenario": "tang_b", "n": 500, "p": 20}]
 MEDIUM = [{"scenario": "tang_b", "n": 1000, "p": 600}]
 
 
@@ -46,15 +47,20 @@ def wall(*studies, flags=("--no-report",)):
     return time.perf_counter() - start
 
 
-def overhead(folder):
+def overhead(folder, tasks=1000):
     """All but the fit, start-up aside: drawing, held-out samples, metrics, saving and the table."""
-    start_up = wall(Study(folder / "start", SMALL, 1))
-    for name, more in (("every metric", {}), ("size alone", {"metrics": ["size"], "test_samples": 0})):
-        study = Study(folder / name, SMALL, 1001, **more)
-        milliseconds = wall(study) - start_up - study.fits()  # over 1,000 tasks
+    for name, data, more in (
+        ("every metric", SMALL, {}),
+        ("every metric, two directions", TWO_DIRECTIONS, {}),
+        ("size alone", SMALL, {"metrics": ["size"], "test_samples": 0}),
+    ):
+        seconds = []
+        for replicates in (1, 1 + tasks):
+            study = Study(folder / f"{name} {replicates}", data, replicates, **more)
+            seconds.append(wall(study) - study.fits())
         yield {
             "Measure": f"Overhead a task, {name}",
-            "Result": f"{milliseconds:.2f} ms",
+            "Result": f"{1000 * (seconds[1] - seconds[0]) / tasks:.2f} ms",
             "Target": "under 5 ms",
         }
 
@@ -68,7 +74,7 @@ def two_jobs(folder, replicates=800):
 
 
 def resuming(folder):
-    study = Study(folder / "resume", SMALL, 10_000, test_samples=0)
+    study = Study(folder / "resume", SMALL, 10_000, test_samples=0, solvers=[{"sparsity": 3, "shrinkage": 0}])
     wall(study, flags=("--no-report", "--jobs", "2"))
     yield {
         "Measure": "Resuming 10,000 finished tasks",
@@ -89,6 +95,8 @@ def main_grid(folder):
 
 
 if __name__ == "__main__":
-    measures = [overhead, two_jobs, resuming] + [main_grid] * ("--main-grid" in sys.argv)
+    measures = [overhead, two_jobs, resuming]
+    if "--main-grid" in sys.argv:
+        measures.append(main_grid)
     with TemporaryDirectory() as name:
         show("Studies", [row for measure in measures for row in measure(Path(name))])

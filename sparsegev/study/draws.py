@@ -1,6 +1,7 @@
 """Where a task's data come from. Workers make their own, from a seed that no solver or list order affects."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -73,7 +74,7 @@ class Simulated:
         return asdict(self)
 
     def draw(self, replicate: int) -> Draw:
-        scenario = registry().load("scenario", self.scenario)(**self.settings)
+        scenario = _scenario_class(self.scenario)(**self.settings)
         rng = generator(self.seed, self.scenario, self.settings, replicate)
         seed = int(rng.integers(2**31))
         np.random.seed(seed)  # noqa: NPY002 - for plugins that use the global generator
@@ -104,6 +105,11 @@ class Origin(Protocol):
 def generator(*identity: Any) -> np.random.Generator:
     """The random numbers of the draw that these values identify."""
     return np.random.default_rng(int(digest(*identity), 16))
+
+
+@cache
+def _scenario_class(name: str) -> Any:
+    return registry().load("scenario", name)
 
 
 def _as_data(drawn: Simulation) -> Data:

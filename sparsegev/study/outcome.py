@@ -37,6 +37,9 @@ class Predictions:
     probabilities: Array | None = None
     own: bool = False
 
+    def to_json(self) -> dict[str, Any]:
+        return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Predictions":
         parts: dict[str, Any] = {k: np.array(v) if isinstance(v, list) else v for k, v in stored.items()}

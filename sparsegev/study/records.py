@@ -64,9 +64,13 @@ def of_entrant(entrant: Entrant, train: Data, raised: list[WarningMessage]) -> R
 def stored(outcome: Outcome) -> dict[str, Any]:
     """The directions and the held-out predictions, from which any later metric can be measured."""
     fit = outcome.fit
-    parts = {"d": fit.solution.d, "support": fit.support.tolist(), "loadings": fit.loadings.tolist()}
+    parts: dict[str, Any] = {
+        "d": fit.solution.d,
+        "support": fit.support.tolist(),
+        "loadings": fit.loadings.tolist(),
+    }
     with suppress(Exception):  # a metric that needs the predictions reports why there are none
-        parts["predictions"] = as_json(vars(outcome.predictions))
+        parts["predictions"] = outcome.predictions.to_json()
     return parts
 
 

@@ -8,11 +8,26 @@ from dataclasses import replace
 from sparsegev.report.study.tables import Estimate, Row, Table
 
 PAGE_WIDTH = 38.5
-"""In ems of \\footnotesize: the narrowest text of the class `article`, which is that at 12 pt."""
-PAGE_LINES = 38
-GAP = 0.9  # ems between columns
+"""In ems of \\footnotesize: the narrowest text of the class `article`, which is that at 11 pt."""
+PAGE_LINES = 43
+GAP = 0.8  # ems between columns
 HEAD, LABEL, HEADING = 12, 24, 45
 """The characters at which a solver's name, a row's label and a block's heading go on to another line."""
+
+WIDTHS = {
+    character: width
+    for characters, width in {
+        ".,:;il": 0.28,
+        " ()_fjrst": 0.4,
+        "0123456789acegoz": 0.5,
+        "bdhknpquvxy": 0.56,
+        "MW": 1.03,
+    }.items()
+    for character in characters
+}
+"""In ems of Computer Modern, rounded up. Other characters count as an m."""
+BOLD, SMALL, THIN_SPACE = 1.16, 0.92, 0.17
+"""The widths of bold text and of a standard error, against plain text, and the ems between them."""
 
 ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -53,11 +68,26 @@ def latex(table: Table) -> str:
 
 
 def _fitting_parts(table: Table) -> list[Table]:
+    """As few parts as possible: the solvers are divided only if stacking the standard errors is not enough."""
     for most in range(len(table.solvers), 0, -1):
-        parts = table.in_parts(most)
+        parts = list(map(_narrowed, table.in_parts(most)))
         if most == 1 or all(_table_width(part) <= PAGE_WIDTH for part in parts):
             return parts
     return []
+
+
+def _narrowed(table: Table) -> Table:
+    """Put standard errors under their means, in the widest blocks first, until the table fits."""
+    widths = {
+        heading: _table_width(replace(table, blocks={heading: rows}))
+        for heading, rows in table.blocks.items()
+    }
+    for heading in sorted(widths, key=widths.__getitem__, reverse=True):
+        if _table_width(table) <= PAGE_WIDTH:
+            break
+        rows = [replace(row, stacked=True) for row in table.blocks[heading]]
+        table = replace(table, blocks=table.blocks | {heading: rows})
+    return table
 
 
 def _with_one_label(table: Table) -> Table:
@@ -78,7 +108,9 @@ def _pages(table: Table) -> Iterator[Table]:
     blocks: dict[str, list[Row]] = {}
     used = 0
     for heading, rows in table.blocks.items():
-        heights = [max(len(_wrap(label, LABEL)) for label in row.labels) for row in rows]
+        heights = [
+            max(2 if row.stacked else 1, *(len(_wrap(label, LABEL)) for label in row.labels)) for row in rows
+        ]
         for k, (row, height) in enumerate(zip(rows, heights, strict=True)):
             needed = height if k else 2 + sum(heights)
             if blocks and used + needed > room:
@@ -93,23 +125,22 @@ def _tabular(table: Table) -> Iterator[str]:
     count = len(table.labels) + len(table.solvers)
     yield rf"\begin{{tabular}}{{@{{}}{'l' * len(table.labels)}{'r' * len(table.solvers)}@{{}}}}"
     yield r"\toprule"
-    heads = [_stacked(label, HEAD, "b", "l") for label in table.labels]
-    yield _line(heads + [_stacked(solver, HEAD, "b", "r") for solver in table.solvers])
+    heads = [_wrapped(label, HEAD, "b", "l") for label in table.labels]
+    yield _line(heads + [_wrapped(solver, HEAD, "b", "r") for solver in table.solvers])
     for heading, rows in table.blocks.items():
         yield r"\midrule"
         if heading:
             yield _line(
-                [rf"\multicolumn{{{count}}}{{@{{}}l}}{{\itshape {_stacked(heading, HEADING, 't', 'l')}}}"]
+                [rf"\multicolumn{{{count}}}{{@{{}}l}}{{\itshape {_wrapped(heading, HEADING, 't', 'l')}}}"]
             )
         for row in rows:
-            yield _line(
-                [_stacked(label, LABEL, "t", "l") for label in row.labels] + list(map(_cell, row.estimates))
-            )
+            labels = [_wrapped(label, LABEL, "t", "l") for label in row.labels]
+            yield _line(labels + [_cell(estimate, row.stacked) for estimate in row.estimates])
     yield r"\bottomrule"
     yield r"\end{tabular}"
 
 
-def _cell(estimate: Estimate) -> str:
+def _cell(estimate: Estimate, stacked: bool) -> str:
     if not estimate.mean:
         return "failed" if estimate.failed else "--"
     text = _escaped(estimate.mean)
@@ -117,13 +148,16 @@ def _cell(estimate: Estimate) -> str:
         text = rf"\textbf{{{text}}}"
     if estimate.failed:
         text = rf"$^\dagger${text}"
-    return rf"{text}\,{{\scriptsize({estimate.error})}}" if estimate.error else text
+    if not estimate.error:
+        return text
+    error = rf"{{\scriptsize({estimate.error})}}"
+    return _one_over_another([text, error], "t", "r") if stacked else rf"{text}\,{error}"
 
 
 def _table_width(table: Table) -> float:
-    """An estimate from above, in ems."""
+    """In ems."""
     solvers = [
-        max(_width(solver, HEAD), *(_cell_width(row.estimates[k]) for row in table.rows))
+        max(_width(solver, HEAD), *(_cell_width(row.estimates[k], row.stacked) for row in table.rows))
         for k, solver in enumerate(table.solvers)
     ]
     return sum(_label_widths(table)) + sum(solvers) + GAP * (len(solvers) - 1)
@@ -136,23 +170,17 @@ def _label_widths(table: Table) -> list[float]:
     ]
 
 
-def _cell_width(estimate: Estimate) -> float:
-    """Bold is wider than the text, and the standard error narrower."""
-    error = 0.2 + 0.9 * _width(f"({estimate.error})") if estimate.error else 0
-    return 1.15 * _width(estimate.mean or "failed") + error + (0.5 if estimate.failed else 0)
+def _cell_width(estimate: Estimate, stacked: bool) -> float:
+    mean = _width(estimate.mean or "failed") * (BOLD if estimate.best else 1) + (
+        0.5 if estimate.failed else 0
+    )
+    error = SMALL * _width(f"({estimate.error})") if estimate.error else 0
+    return max(mean, error) if stacked else mean + THIN_SPACE + error
 
 
 def _width(text: str, length: int = HEADING) -> float:
-    """The ems of the longest line of the wrapped text, in Computer Modern."""
-
-    def of_character(character: str) -> float:
-        if character in " .,:;'()ijlft":
-            return 0.36
-        if character.isdigit() or (character.isascii() and character.islower() and character not in "mw"):
-            return 0.54
-        return 1.1 if character in "MW" else 0.85
-
-    return max(sum(map(of_character, line)) for line in _wrap(text, length))
+    """The ems of the longest line of the wrapped text."""
+    return max(sum(WIDTHS.get(character, 0.84) for character in line) for line in _wrap(text, length))
 
 
 def _wrap(text: str, length: int) -> list[str]:
@@ -162,8 +190,11 @@ def _wrap(text: str, length: int) -> list[str]:
     return textwrap.wrap(" ".join(words), min(max(length, longest), length + 6)) or [""]
 
 
-def _stacked(text: str, length: int, baseline: str, side: str) -> str:
-    lines = list(map(_escaped, _wrap(text, length)))
+def _wrapped(text: str, length: int, baseline: str, side: str) -> str:
+    return _one_over_another(list(map(_escaped, _wrap(text, length))), baseline, side)
+
+
+def _one_over_another(lines: list[str], baseline: str, side: str) -> str:
     if len(lines) == 1:
         return lines[0]
     return rf"\begin{{tabular}}[{baseline}]{{@{{}}{side}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"

@@ -19,6 +19,7 @@ from sparsegev.report.study.labels import title
 from sparsegev.report.study.panels import Palette, new_panels, scale, solver_labels
 
 MIN_SETTINGS = 3
+DECIMALS = 10  # solvers that agree but for rounding errors tie
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class Ranking:
     def shortfall(self) -> pd.DataFrame:
         """How far each score is from the setting's best."""
         gains = self.score.mul(self.sign, axis=0)
-        return gains.rsub(gains.max(axis=1), axis=0)
+        return gains.rsub(gains.max(axis=1), axis=0).round(DECIMALS)
 
     @property
     def critical_difference(self) -> float:

@@ -23,10 +23,11 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Row:
-    """The labels of a setting, and an estimate for each solver."""
+    """The labels of a setting, and an estimate for each solver. If `stacked`, errors go under their means."""
 
     labels: list[str]
     estimates: list[Estimate]
+    stacked: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ def _format(means: pd.Series) -> tuple[int, int]:
 
 
 def _estimates(means: pd.DataFrame, solvers: list[str], decimals: int, higher: bool | None) -> list[Estimate]:
-    """Means that look alike are marked alike."""
+    """Means that look alike are marked alike, and none is if they all do."""
     rounded = means["mean"].round(decimals) + 0.0  # no negative zero
     best = rounded.max() if higher else rounded.min()
-    is_contest = higher is not None and rounded.count() > 1
+    is_contest = higher is not None and rounded.nunique() > 1
     found = {
         solver: Estimate(_text(mean, decimals), _text(se, decimals), is_contest and mean == best, failed)
         for solver, mean, se, failed in zip(
