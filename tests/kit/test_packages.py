@@ -2,12 +2,15 @@
 
 import re
 import tomllib
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.linalg import eigh
 
 from sparsegev import Problem, SparseGEV, solve
 from sparsegev.cli import main
@@ -110,3 +113,35 @@ def test_the_guides_examples_run_in_a_studys_workers(site, script, tmp_path, pac
     results = pd.read_csv(tmp_path / "out" / "results.csv")
     assert set(results["status"]) == {"ok"}
     assert results.filter(like="false_discoveries").to_numpy().ravel().tolist() == [0] * len(results)
+
+
+@pytest.fixture
+def guide(site, tmp_path):
+    (tmp_path / "site" / "guide.py").write_text(
+        "\n".join(re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL))
+    )
+    return import_module("guide")
+
+
+def test_the_guides_examples_conform(guide):
+    guide.test_conformance()
+
+
+def test_the_guides_method_is_cumulative_slicing(guide):
+    X = np.random.default_rng(0).standard_normal((32, 4))
+    y, centred = np.exp(X[:, 0] + X[:, 1]), X - X.mean(axis=0)
+    m = centred.T @ (y[:, None] <= y)
+    expected = eigh(m @ m.T, centred.T @ centred)[1].T[:-3:-1] * np.sqrt(32)
+    model = SparseGEV(guide.CumulativeSlicing, 2, 4, shrinkage=0).fit(X, y)
+    assert np.abs(model.components_) == pytest.approx(np.abs(expected))
+
+
+def test_a_solver_whose_grid_is_pairs_of_s_and_a_ridge_conforms(guide):
+    class Pairs(guide.Truncated):
+        def grid(self, problem):
+            return [(s, ridge) for s in range(problem.min_s, 7) for ridge in (0.1, 1.0)]
+
+        def path(self, problem, grid):
+            return (guide.Truncated(ridge).solve(replace(problem, s=s)) for s, ridge in grid)
+
+    check_solver(Pairs)
