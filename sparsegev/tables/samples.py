@@ -42,11 +42,13 @@ def _below_header(table: Table, known: set[str | None], transpose: bool) -> Tabl
     """Drop the further rows of a header. The row with the most distinct cells gives the names."""
     while isinstance(table.grid, TextGrid) and table.has_header:
         row, *below = first_rows(table.grid, table.rows, table.columns)
-        if (transpose and row[0] in known) or not continues_header(row, below, has_axes=not transpose):
+        if not continues_header(row, below, has_axes=not transpose):
             break
-        table.notes.append(f"{table.path.name}: {table.where([0])} is read as part of the header.")
         second = as_text(table.grid.text(table.rows[:1], table.columns))
         header = max(table.header, second, key=lambda names: len(set(names) - {""}))
+        if row[0] in known and (transpose or header is not second):  # A row of labels that a flag names.
+            break
+        table.notes.append(f"{table.path.name}: {table.where([0])} is read as part of the header.")
         table = replace(table, header=header, rows=table.rows[1:])
     return table
 
