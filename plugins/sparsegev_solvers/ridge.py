@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import issparse
 
 from sparsegev import (
     COLLINEAR,
@@ -20,8 +21,10 @@ from sparsegev import (
 from sparsegev_solvers.penalized.scales import inverse_scale
 
 MAX_DENSE = 5000  # an eigendecomposition of this size takes about half a minute
+MAX_FORMED = 1000  # up to this p, forming S takes no longer than `FORMING_COST` products through dense data
+FORMING_COST = 10
 CLEAR_RISE = 0.01  # the loss is smooth in the penalty, so a rise by this share of it is no accident
-EXACT, ROUGH = 1e-7, 5e-3  # relative residuals: of an answer, and of a point that only the tuner sees
+EXACT, ROUGH = 1e-7, 2e-2  # relative residuals: of an answer, and of a point that only the tuner sees
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class _Krylov:
     """For M = FF': the directions lie in (S + tau I)^-1 F, and so, for every tau, in the span of F, SF, SSF, ...
 
     Block Lanczos grows an orthonormal basis Q of that span only as far as tau needs, which is never past the
-    rank of S. It takes only products with S, so neither a p x p nor an n x n matrix is formed.
+    rank of S. It takes only products with S, so a large S is never formed.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -119,6 +122,7 @@ class _Krylov:
         self.F = self.unit * problem.M.factor
         self.Qt, self.T = np.zeros((0, problem.p)), np.zeros((0, 0))  # Q' and Q'SQ
         self.width, self.leak = 0, self.F  # the last block of Q, and the part of S times it that is outside Q
+        self.formed: Array | None = None
         self._grow()
         self.start = self.Qt @ self.F
 
@@ -140,6 +144,20 @@ class _Krylov:
         known = _OnSpan(self.Sigma, self.unit * span, image * np.sqrt(self.Sigma.diagonal())[:, None])
         return Solution.in_span(replace(self.problem, Sigma=known), np.arange(len(span)), known.span)
 
+    def _times_sigma(self, B: Array) -> Array:
+        """Sigma B. A small Sigma is formed for an answer, which takes many products, and in a fold that needs many."""
+        problem, samples = self.problem, self.problem.samples
+        is_small = (
+            samples is not None and problem.p <= min(MAX_FORMED, samples.n) and not issparse(samples.Z.X)
+        )
+        if (
+            self.formed is None
+            and is_small
+            and (not problem.rough or len(self.T) > FORMING_COST * self.width)
+        ):
+            self.formed = self.Sigma.dense()
+        return self.Sigma @ B if self.formed is None else self.formed @ B
+
     def _grow(self) -> None:
         vectors, sizes, _ = np.linalg.svd(self.leak, full_matrices=False)
         block = vectors[:, sizes > COLLINEAR * (1 if len(self.T) else sizes[0])]
@@ -147,7 +165,7 @@ class _Krylov:
         self.width, self.leak = block.shape[1], block
         if self.width:
             self.Qt = np.vstack([self.Qt, block.T])
-            image = self.unit * (self.Sigma @ (self.unit * block))
+            image = self.unit * self._times_sigma(self.unit * block)
             column = self.Qt @ image
             self.T = np.pad(self.T, (0, self.width))
             self.T[:, -self.width :], self.T[-self.width :] = column, column.T

@@ -2,24 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sparsegev import Array, InputError, Problem, Solution, eigh
 from sparsegev_solvers.penalized.anderson import fixed_point
-from sparsegev_solvers.penalized.continuation import ContinuationSolver, descending
+from sparsegev_solvers.penalized.continuation import ContinuationSolver, descending, has_levelled
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
 
-SHARES = (0.8, 0.4)
+SHARES = (0.8, 0.5)
 """The nuclear penalties to try, as shares of one that leaves no direction. Weaker ones let in directions of noise."""
 
 FALLING_SHARES = (0.4, 0.1, 0.0)  # when nothing tunes the nuclear penalty, and it must leave d directions
 MOST_PER_ROW_PENALTY = 4.5  # a stronger nuclear penalty spreads B over thousands of correlated variables
-RATIO = 0.8
+RATIO = 0.87  # fine, as the best row penalty lies just above the one that lets in the noise
 WIDE_DEPTH = 0.02  # with p above n, weaker penalties keep hundreds of variables, slowly and to no gain
-LEAST_GAIN = 0.02  # the share of its loss that a model with more variables than samples must gain to go on
 EXACT, ROUGH = 1e-4, 1e-3  # how far ADMM's iterate may still move, relative to F
 MAX_ITERATIONS = 1000
+
+
+class Point(NamedTuple):
+    """A point of the grid, from which each fold works out its own two penalties.
+
+    `penalty` is the row penalty for `n` samples. A fold is noisier, so it raises that in proportion to 1 / sqrt(n).
+    """
+
+    penalty: float
+    share: float
+    n: int
 
 
 @dataclass(frozen=True)
@@ -56,25 +67,26 @@ class SEAS(ContinuationSolver):
     def continuation(self, problem: Problem) -> "DoublePenalty":
         return DoublePenalty(problem, self.rank_penalty)
 
-    def grid(self, problem: Problem) -> Sequence[tuple[float, float]]:
-        """Pairs of the row penalty and a share, which each fold turns into its own nuclear penalty."""
-        strengths = [self.penalty]
+    def grid(self, problem: Problem) -> Sequence[Point]:
         if self.penalty is None:
             strengths = descending(problem, self.continuation(problem).ceiling, RATIO, WIDE_DEPTH).tolist()
-        return [(l1, share) for l1 in strengths for share in self._shares]
+        else:
+            strengths = [self.penalty]
+        return [Point(l1, share, _count(problem)) for l1 in strengths for share in self._shares]
 
     def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool:
-        # The model grows very fast past the best row penalty, and one weaker penalty is enough to show it.
         width = len(self._shares)
         if len(losses) % width:
             return False
+        # Once noise gets in, the model grows very fast and is slow to fit, so the first sign of it ends the path.
         best = losses.index(min(losses))
         past = (len(losses) - 1 - best) // width
-        has_grown = min(sizes[-width:]) >= min(2 * sizes[best] + 10, problem.p)
-        if problem.samples and sizes[best] > problem.samples.n and len(losses) > width:
-            # Such a model is slow to fit, and its error can creep down to the end of the grid.
-            return min(losses[:-width]) - min(losses[-width:]) < LEAST_GAIN * abs(losses[best])
-        return sizes[best] > 0 and past >= (1 if has_grown else 2 * self.patience)
+        large = min(2 * sizes[best] + 10, problem.p)
+        is_overfitted = sizes[-1] >= large and losses[best] < 0 < losses[-1]
+        has_passed = past >= (1 if min(sizes[-width:]) >= large else 3 * self.patience)
+        return sizes[best] > 0 and (
+            is_overfitted or has_passed or has_levelled(problem, losses, sizes, width)
+        )
 
     @property
     def _shares(self) -> tuple[float, ...]:
@@ -82,7 +94,7 @@ class SEAS(ContinuationSolver):
 
 
 class DoublePenalty:
-    """Minimise Tr(B'SB)/2 - Tr(B'F) + l1 ||B||_21 + l2 ||B||_* by ADMM, for l1 alone or a pair (l1, share)."""
+    """Minimise Tr(B'SB)/2 - Tr(B'F) + l1 ||B||_21 + l2 ||B||_* by ADMM, for l1 alone or a `Point`."""
 
     def __init__(self, problem: Problem, rank_penalty: float | None) -> None:
         assert problem.M.factor is not None
@@ -90,10 +102,16 @@ class DoublePenalty:
         self.tolerance = ROUGH if problem.rough else EXACT
         self.F = self.quadratic.unit[:, None] * problem.M.factor
         self.ceiling = self.quadratic.ceiling(self.F)
+        self.n = _count(problem)
         self.B = self.dual = np.zeros((0, self.F.shape[1]))
 
-    def __call__(self, penalty: float | tuple[float, float]) -> Solution:
-        l1, shares = (penalty[0], penalty[1:]) if isinstance(penalty, tuple) else (penalty, FALLING_SHARES)
+    def __call__(self, point: float | Point) -> Solution:
+        if isinstance(point, Point):
+            return self._first_of_rank_d(point.penalty * (point.n / self.n) ** 0.5, [point.share])
+        return self._first_of_rank_d(point, FALLING_SHARES)
+
+    def _first_of_rank_d(self, l1: float, shares: Sequence[float]) -> Solution:
+        """The solution for the first of these shares that leaves d directions, or else for the last."""
         if self.rank_penalty is not None:
             return self._solve(l1, self.rank_penalty)
         strongest = self._strongest_rank_penalty(l1)
@@ -155,6 +173,10 @@ class DoublePenalty:
         self.dual = (Y - C) * (gamma / l2)
         # One more row step, within C's row space, leaves B both exactly sparse and exactly of low rank.
         return quadratic.descend((F + gamma * (2 * C - Y)) @ V, l1, self.B @ V, gamma)[0], V, converged
+
+
+def _count(problem: Problem) -> int:
+    return problem.samples.n if problem.samples else 1
 
 
 def _threshold(Y: Array, level: float) -> tuple[Array, Array]:

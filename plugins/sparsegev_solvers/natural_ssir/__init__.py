@@ -45,6 +45,7 @@ class NaturalSSIR(ContinuationSolver):
     backend: Literal["auto", "cvxpy", "admm"] = "auto"
 
     supports_groups = True
+    default_criterion = None  # where the likelihood is clear, the least held-out error adds spare variables
     version = "2"
 
     def __post_init__(self) -> None:

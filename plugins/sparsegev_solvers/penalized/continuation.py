@@ -8,8 +8,9 @@ import numpy as np
 
 from sparsegev import Array, PenalizedSolver, Problem, Solution
 
-RATIO = 0.85
+RATIO = 0.85  # of one penalty to the last
 BISECTIONS = 12
+LEAST_GAIN = 0.02  # the share of its loss that a model with more variables than samples must gain to go on
 
 
 class Continuation(Protocol):
@@ -28,6 +29,17 @@ def descending(problem: Problem, ceiling: float, ratio: float = RATIO, wide_dept
     return ceiling * ratio ** np.arange(0.25, np.log(depth) / np.log(ratio))
 
 
+def has_levelled(problem: Problem, losses: list[float], sizes: list[float], span: int) -> bool:
+    """Whether the best model has more variables than samples, and the last `span` points gained little on the rest.
+
+    Such models are slow to fit, and their error can creep down to the end of the grid.
+    """
+    best = losses.index(min(losses))
+    if problem.samples is None or sizes[best] <= problem.samples.n or len(losses) <= span:
+        return False
+    return min(losses[:-span]) - losses[best] < LEAST_GAIN * abs(losses[best])
+
+
 @dataclass(frozen=True)
 class ContinuationSolver(PenalizedSolver):
     """A penalised solver defined by its `Continuation`. Given s, it bisects for the penalty at which s is passed."""
@@ -43,6 +55,11 @@ class ContinuationSolver(PenalizedSolver):
 
     def path(self, problem: Problem, grid: Sequence[Any]) -> Iterator[Solution]:
         return map(self.continuation(problem), grid)
+
+    def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool:
+        return has_levelled(problem, losses, sizes, self.patience) or super().has_turned(
+            problem, losses, sizes
+        )
 
     def solve(self, problem: Problem) -> Solution:
         solve_at = self.continuation(problem)
