@@ -6,6 +6,6 @@ data:
   - {scenario: mohammed, s: [20, 15, 10, 5], n: [100, 150, 300], r: [0.25, 0.5, 0.75], p: 1000}
 solvers:
   - {name: group_lasso_sir, groups: true}
-  - lasso_sir
+  - {name: lasso_sir, options: {rule: package}}
   - ridge
   - {name: splicing, label: default}

@@ -1,7 +1,7 @@
 # Tang et al. (2025), Table 1. SPARSEGEV_DATA names the folder of lymphoma.csv.gz: the data of Alizadeh et al.
 # (2000), from the R package spls, with the classes in the column y. tang_lymphoma.py draws Figures 4 and 5.
 title: "Tang et al.: Table 1"
-replicates: 20
+replicates: 50
 time_limit: 120
 metrics: [accuracy, size, "tang_lymphoma:separable", time]
 data:
@@ -11,6 +11,6 @@ data:
 solvers:
   - {name: splicing, label: default}
   - {name: splicing, label: published, options: {rule: paper}, shrinkage: 0, tuning: dcor}
-  - {name: lasso_sir, cv: 10}
+  - {name: lasso_sir, options: {rule: package}}
   - {name: seas, tuning: dcor}
   - natural_ssir

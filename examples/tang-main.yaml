@@ -10,8 +10,9 @@ data:
   - {scenario: tang_d, n: *n, p: 600, rho: [0.0, 0.5]}
 solvers:
   - {name: splicing, label: default}
-  - {name: splicing, label: five_slices, basis: slices, n_slices: 5}
+  - {name: splicing, label: five_slices, basis: slices, n_slices: 5, polish: false}
   - {name: splicing, label: published, options: {rule: paper}, basis: slices, n_slices: 5, shrinkage: 0, tuning: dcor}
-  - {name: lasso_sir, basis: slices, n_slices: 5, cv: 10}
+  - {name: lasso_sir, options: {rule: package}, basis: slices, n_slices: 5}
   - {name: seas, basis: slices, n_slices: 5, tuning: dcor}
   - {name: natural_ssir, basis: slices, n_slices: 5}
+  - {name: natural_ssir, label: natural_ssir_cv, basis: slices, n_slices: 5, tuning: cv}

@@ -8,7 +8,7 @@ data:
   - {scenario: tang_b, n: 1000, p: 4000, rho: [0.0, 0.5], noise: [0, 0.1, 1, 10]}
 solvers:
   - {name: splicing, label: default}
-  - {name: splicing, label: five_slices, basis: slices, n_slices: 5}
+  - {name: splicing, label: five_slices, basis: slices, n_slices: 5, polish: false}
   - {name: splicing, label: published, options: {rule: paper}, basis: slices, n_slices: 5, shrinkage: 0, tuning: dcor}
-  - {name: lasso_sir, basis: slices, n_slices: 5, cv: 10}
+  - {name: lasso_sir, options: {rule: package}, basis: slices, n_slices: 5}
   - {name: seas, basis: slices, n_slices: 5, tuning: dcor}
