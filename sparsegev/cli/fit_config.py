@@ -49,7 +49,7 @@ def with_config(path: Path, flags: Sequence[click.Parameter], typed: dict[str, A
 
 def _read(path: Path, types: dict[str, Any]) -> dict[str, Any]:
     """The keys that the file has, each with the value that its flag would give."""
-    config = load_config(
+    config: Any = load_config(
         path, make_dataclass("Config", [(key, kind | None, None) for key, kind in types.items()])
     )
     given = {key: value for key, value in vars(config).items() if value is not None}

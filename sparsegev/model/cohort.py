@@ -69,8 +69,8 @@ class Reference:
 
     def require_same_scale(self, values: Array, names: Sequence[str], transformed: bool) -> None:
         """Raise a `ScaleError` that names the variables whose values are plainly on another scale."""
-        wrong = np.flatnonzero(self._on_another_scale(values))
-        if len(wrong):
+        wrong = np.flatnonzero(self._on_another_scale(values)).tolist()
+        if wrong:
             (mean, spread), entries = _moments(values), []
             for j in wrong:
                 here = f"{mean[j]:,.4g} (SD {spread[j]:,.4g})" if len(values) > 1 else f"{mean[j]:,.4g}"

@@ -30,6 +30,8 @@ class NewSamples:
         The samples' names, or else their numbers from 0.
     """
 
+    names: list[str] | None
+
     def __init__(self, X: Any) -> None:
         self._levels: dict[str, list[str]] = {}
         if isinstance(X, Dataset):

@@ -196,9 +196,10 @@ class Projection:
         # NaN is an empty cell in a table, but an error in an array.
         empty = np.isnan(values) & (samples.names is not None)
         require_finite(np.where(empty, 0, values), np.arange(len(self.names)), self.names)
-        if len(values) >= MIN_ABSENT and len(absent := np.flatnonzero(empty.all(axis=0))):
-            names = listing(dict.fromkeys(self.names[k] for k in absent))
-            raise InputError(f"The model needs variables that are empty in every sample: {names}.")
+        # Text may be empty throughout: that is how a cohort from a new site gets the average site's effect.
+        absent = [self.names[k] for k in self.numbers if empty[:, k].all()]
+        if absent and len(values) >= MIN_ABSENT:
+            raise InputError(f"The model needs variables that are empty in every sample: {listing(absent)}.")
         if samples.names is not None:
             self._refuse_twins(values, samples)
         return values

@@ -121,7 +121,7 @@ def _lacks_response(y: Any) -> Array:
     missing = np.atleast_1d(pd.isna(values))
     if values.dtype.kind in "OU":
         missing[~missing] = values[~missing] == ""
-    return missing.any(axis=tuple(range(1, missing.ndim)))
+    return np.asarray(missing.any(axis=tuple(range(1, missing.ndim))))
 
 
 def _rows(part: Any, keep: Array) -> Any:
@@ -135,5 +135,5 @@ def _rows(part: Any, keep: Array) -> Any:
 def _as_array(values: Any) -> Array:
     """A list keeps its objects, or NumPy would turn a NaN among labels into the label "nan"."""
     if np.ma.isMaskedArray(values) and not values.dtype.names:
-        return values.astype(object).filled(np.nan)
+        return np.ma.filled(values.astype(object), np.nan)
     return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)

@@ -65,7 +65,7 @@ def level_numbers(name: str, cells: Any, levels: Sequence[str]) -> Array:
     if unknown := sorted(set(values).difference(levels, [""])):
         raise InputError(
             f"{name!r} has levels that the training samples did not: {listing(map(repr, unknown))}. Theirs are "
-            f"{listing(map(repr, levels), 20)}. Recode them, or leave those cells empty to have them imputed."
+            f"{listing(map(repr, levels), 20)}. Recode them, or have them imputed: empty those cells, or use --missing."
         )
     return np.array([levels.index(value) if value else np.nan for value in values])[codes]
 
@@ -98,7 +98,7 @@ def whole_columns(settings: Settings, data: Data) -> Settings:
 
     def restated(setting: str) -> list[str] | None:
         chosen = as_indices(setting, getattr(settings, setting), len(own_places), names)
-        return [data.name(j) for j in np.flatnonzero(np.isin(owners, own_places[chosen]))] or None
+        return [data.name(j) for j in np.flatnonzero(np.isin(owners, own_places[chosen])).tolist()] or None
 
     forced, covariates = restated("always_include"), restated("adjust_for")
     groups = as_groups(settings.groups, len(own_places))

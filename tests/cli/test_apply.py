@@ -93,6 +93,14 @@ def test_a_risk_uses_covariates_from_the_labels(cohort):
     assert "'age'" in apply("out new.csv", 1).stderr
 
 
+def test_a_new_site_is_refused_unless_it_is_declared_missing(cohort):
+    X, y, _ = cohort
+    analyze(X.assign(site=["u", "v"] * 25), y, adjust_for=["site"]).model.save("model.json")
+    X.assign(site="w").to_csv("new.csv")
+    assert "did not: 'w'" in apply("model.json new.csv", 1).stderr
+    assert "imputed by the training mean, in site" in apply("model.json new.csv --missing w").stderr
+
+
 def test_a_repeated_name_never_gives_the_wrong_twin(cohort):
     table = cohort[0].assign(y=cohort[0]["a"] > 0)
     table.rename(columns={"f": "a"}).to_csv("train.csv")
