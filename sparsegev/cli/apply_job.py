@@ -61,10 +61,8 @@ class Result:
         """What `--json` prints."""
         measures, details = self.correlations(), {}
         if self.validation is not None:
-            measures, details = (
-                self.validation.summary["mean"].to_dict(),
-                performance_summary(self.validation),
-            )
+            measures = self.validation.summary["mean"].to_dict()
+            details = performance_summary(self.validation)
         return {
             "samples": records(self.table),
             "measures": {name: float(value) for name, value in measures.items() if np.isfinite(value)},

@@ -16,6 +16,7 @@ SMALL = 0.05  # the quantile of a class's sizes, halved, below which a value is 
 # They leave room for long tails and for a batch effect of a standard deviation or so.
 UNUSUAL_SHARE, FAR_SHARE = 0.1, 0.01
 LEVEL = 1e-5  # of each test; it is this low because a refusal stops the user, and every variable is tested
+DETAILED = 3  # variables whose figures a refusal gives
 MIN_RESCALED = 5  # samples; fewer say next to nothing about a spread
 
 
@@ -50,13 +51,14 @@ class Reference:
 
     @classmethod
     def of(cls, values: Array, classes: Array) -> "Reference":
-        """Summarise n x s training values, with NaN for empty cells, whose rows belong to these classes."""
+        """Summarise n x s training values, with NaN for empty cells, whose classes are numbered from 0."""
         mean, spread = _moments(values)
         parts = [values[classes == label] for label in np.unique(classes)]
         means, spreads = np.array([_moments(part) for part in parts]).transpose(1, 0, 2)
-        # A small class shows too little of its own spread.
-        reach = REACH * np.fmax(spreads, _moments(np.vstack(list(map(np.subtract, parts, means))))[1])
-        low, high = np.nanmin([*values, *(means - reach)], 0), np.nanmax([*values, *(means + reach)], 0)
+        pooled = _moments(values - means[classes])[1]
+        reach = REACH * np.fmax(spreads, pooled)  # a small class shows too little of its own spread
+        ordinary = np.vstack([values, means - reach, means + reach])
+        low, high = np.nanmin(ordinary, axis=0), np.nanmax(ordinary, axis=0)
         small = np.min([[_small_size(column) for column in part.T] for part in parts], axis=0)
         # One is added to each count, so that a class that never showed such a sample still might.
         nonnegative = max(((~(part < 0).any(axis=1)).sum() + 1) / (len(part) + 1) for part in parts)
@@ -72,15 +74,16 @@ class Reference:
         wrong = np.flatnonzero(self._on_another_scale(values)).tolist()
         if wrong:
             (mean, spread), entries = _moments(values), []
-            for j in wrong:
+            for j in wrong[:DETAILED]:
                 here = f"{mean[j]:,.4g} (SD {spread[j]:,.4g})" if len(values) > 1 else f"{mean[j]:,.4g}"
                 entries.append(
                     f"{names[j]} has mean {here}, against {self.mean[j]:,.4g} (SD {self.spread[j]:,.4g})"
                 )
-            rest = f"; and so do {listing((names[j] for j in wrong[3:]), 20)}" if len(wrong) > 3 else ""
+            if len(wrong) > DETAILED:
+                entries.append(f"likewise {listing((names[j] for j in wrong[DETAILED:]), 20)}")
             after = ", after the transform" if transformed else ""
             raise ScaleError(
-                f"These samples are not on the scale of the training samples{after}: {'; '.join(entries[:3])}{rest}. "
+                f"These samples are not on the scale of the training samples{after}: {'; '.join(entries)}. "
                 "Give them the training data's units and transform, or standardise them by their own means and "
                 "spreads with --rescale (rescale=True in Python). If they truly are this different, use "
                 "--no-check (check=False)."

@@ -17,7 +17,7 @@ from sparsegev.model.new_samples import NOT_IN_TABLE, NewSamples
 from sparsegev.preparation import Preparation, transforms
 from sparsegev.preparation.learning import UNTOUCHED, require_nonnegative
 
-MIN_ABSENT = 5  # samples; a variable that is empty in all of so many was not measured, and is not imputed
+MIN_ABSENT = 20  # samples; a variable that is empty in all of so many was not measured, and is not imputed
 
 
 @dataclass(frozen=True, eq=False)

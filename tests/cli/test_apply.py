@@ -106,7 +106,7 @@ def test_a_repeated_name_never_gives_the_wrong_twin(cohort):
     table.rename(columns={"f": "a"}).to_csv("train.csv")
     table.rename(columns={"f": "a"}).iloc[:, ::-1].to_csv("swapped.csv")
     table.drop(columns="a").rename(columns={"f": "a"}).to_csv("other.csv")
-    assert CliRunner().invoke(main, "fit train.csv --response y --out out --no-assess").exit_code == 0
+    assert CliRunner().invoke(main, "fit train.csv --response y -s 1 --out out --no-assess").exit_code == 0
     assert json.loads(apply("out train.csv --response y --json").stdout)["measures"]["accuracy"] > 0.9
     for file in ("swapped.csv", "other.csv"):
         assert "'a' was repeated in the training table" in apply(f"out {file}", 1).stderr
