@@ -16,6 +16,8 @@ from sparsegev_solvers.splicing.sweep import Sweep
 from sparsegev_solvers.splicing.wilks import Wilks
 
 POOL = 32  # candidates in the pool, beyond twice the active units; twice as many in a thorough search
+TALL_POOL = 12  # with very many samples, a full pool's covariances cost more than scouting all the variables
+TALL = 500  # samples for each variable
 RETRIES = 60
 RETURNS = 16  # retries in a row that end at the best subset, after which it stands
 CHEAP_SCOUTING = 2**20  # elements of X, up to which retries also renew the pool
@@ -40,7 +42,8 @@ class Search:
         )
         self.forced = frozenset(problem.forced_units.tolist())
         self.records: dict[int, tuple[float, frozenset[int]]] = {}
-        self.exhausted, self.gain, self.spare = False, 0.0, POOL
+        is_tall = problem.samples is not None and problem.samples.n >= TALL * problem.p and problem.p > SMALL
+        self.exhausted, self.gain, self.spare = False, 0.0, TALL_POOL if is_tall else POOL
 
     def solution(self, units: frozenset[int]) -> Solution:
         return Solution.on_support(self.problem, self.problem.variables_of(units))
