@@ -11,6 +11,11 @@ CAUTION = 40.0
 LEFTOVER_LEVEL, LEFTOVER_ERRORS = 0.01, 4.0
 """Too many other variables are significant at this level if they exceed chance by this many standard errors."""
 
+# What the average predicts (`targets.py`).
+
+SURFACE_GAIN = 0.25
+"""Further directions are sought if they remove this share of the error that the best single direction leaves."""
+
 # The average of cross-validated paths (`average.py`).
 
 SHRINKAGES = (1e-5, 2e-3, 0.1, 2.0)
@@ -33,7 +38,7 @@ COPY_SHRINKAGE = 0.1
 PRICE = 0.012
 """The risk that multiplying the number of variables by e must save."""
 
-DIRECTION_ERRORS = 2.0
+DIRECTION_ERRORS = 1.0
 """A later direction stays if it predicts held-out samples by this many standard errors."""
 
 SIGNAL_ERRORS = 4.0

@@ -69,7 +69,7 @@ def distil(
     path, losses = [], []
     for s, copy in zip(grid, solver.path(copying, grid), strict=False):
         path.append(replace(copy, p=problem.p, support=candidates[copy.support]))
-        losses.append(_risk((error - copy.objective) / variance, classes) + constants.PRICE * np.log(s))
+        losses.append(_risk((error - copy.objective) / variance, classes, d) + constants.PRICE * np.log(s))
         best = losses.index(min(losses))
         if s >= 1.2 * grid[best] + 3:
             break
@@ -102,7 +102,10 @@ def _candidates(problem: Problem, A: Array) -> Indices:
     return problem.variables_of(problem.units_of(np.union1d(largest, problem.always_include)))
 
 
-def _risk(unexplained: float, classes: bool) -> float:
-    """What a user loses: the error rate of two normal classes with this R^2, or else the relative RMSE."""
+def _risk(unexplained: float, classes: bool, d: int) -> float:
+    """What a user loses at this share of unexplained variance: the error rate for classes, or else the RMSE."""
     unexplained = min(max(unexplained, 1e-12), 1)
-    return float(ndtr(-np.sqrt(1 / unexplained - 1))) if classes else unexplained**0.5
+    if not classes:
+        return unexplained**0.5
+    # The error of two normal classes. More directions give more ways to err, though not independent ones.
+    return float(np.sqrt(d) * ndtr(-np.sqrt(1 / unexplained - 1)))

@@ -65,7 +65,8 @@ def tuning_folds(design: Method) -> list[Split]:
         raise InputError(f"cv cannot split these {data.n} samples: {error}") from None
     # Whatever the splitter, no fold trains on a sample that it holds out, or on another of its batch.
     batch = rows if data.batches is None else data.batches
-    return _usable(design, [(train[~np.isin(batch[train], batch[test])], test) for train, test in folds], 1)
+    folds = [(train[~np.isin(batch[train], batch[test])], test) for train, test in folds]
+    return _usable(design, folds, max(len(folds), 1))
 
 
 def _usable(design: Method, folds: list[Split], least: int) -> list[Split]:

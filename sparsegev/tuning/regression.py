@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks
+from sparsegev.linalg.arrays import Array, Indices, row_parts
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.tuning.folds import Split
 from sparsegev.tuning.forward import Regression
@@ -64,7 +64,7 @@ def _compressed(
     _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
     width = len(candidates) + others.shape[1]
     grams = np.zeros((len(first), width, width))
-    for rows in chunks(len(cell), max(CHUNK // width, 1024)):
+    for rows in row_parts(Z.X, width):
         values = np.hstack([Z.take(candidates, rows), others[rows]])
         for k in np.unique(cell[rows]):
             part = values[cell[rows] == k]

@@ -1,8 +1,9 @@
 """Choose one point of a solver's path by a criterion, on all the samples or on folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,20 @@ class Policy:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """A chosen point, with each fold's solution there. Without folds there are none."""
+    """A chosen point of a path.
+
+    Attributes
+    ----------
+    tuning : Tuning
+    fold_solutions : list of Solution
+        Each fold's solution at that point. Without folds there are none.
+    end : Solution or None
+        The last point reached on all the samples, with every direction. With folds it is None.
+    """
 
     tuning: Tuning
-    fold_solutions: list[Solution]
+    fold_solutions: list[Solution] = field(default_factory=list)
+    end: Solution | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +107,8 @@ class Selector:
                     tuning, predicts=_is_clearly_negative(tuning.curve.losses[tuning.index, :, -1])
                 )
             return Selection(tuning, [solution.leading(tuning.d) for solution in points[tuning.index]])
-        return Selection(replace(tuning, path=[point[0].leading(tuning.d) for point in points]), [])
+        path = [point[0].leading(tuning.d) for point in points]
+        return Selection(replace(tuning, path=path), end=points[-1][0])
 
     def held_out_scores(self, selection: Selection, solution: Solution) -> Array | None:
         """Each sample's scores by a fold that held it out, rotated to match the final directions."""
@@ -119,7 +131,11 @@ class Selector:
         if isinstance(solver, PenalizedSolver):
             return solver.grid(problem)
         grid, cap = solver.grid(problem) if problem.s is None else [problem.s], self.design.max_automatic_s
-        return grid if cap is None else [s for s in grid if s <= cap] or grid[:1]
+        return (
+            grid
+            if cap is None
+            else [s for s in grid if not isinstance(s, Integral) or int(s) <= cap] or grid[:1]
+        )
 
 
 def unshrunk(problem: Problem, tau: float, solution: Solution) -> Solution:

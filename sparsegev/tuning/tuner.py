@@ -59,7 +59,7 @@ class Tuner:
             else:
                 problem = replace(problem, d=self._dimension())
         if is_determined(problem, solver) and len(policy.shrinkages) == 1:
-            selection = Selection(Tuning(None, [], policy.shrinkages[0], 0, problem.d), [])
+            selection = Selection(Tuning(None, [], policy.shrinkages[0], 0, problem.d))
         elif solver == self._default_solver and not self.d_is_open:
             selection = self._by_default_solver(policy)
         else:
@@ -128,8 +128,9 @@ class Tuner:
         design, problem = self.design, self.problem
         if design.settings.shrinkage != "auto" or design.settings.screen is not None or not self._needs_folds:
             return None
-        first = self._first.tuning
-        Y = targets(design, first.path[first.index], 1 if self.d_is_open else problem.d)
+        first, end = self._first.tuning, self._first.end
+        assert end is not None
+        Y = targets(design, first.path[first.index], end, 1 if self.d_is_open else problem.d)
         found = average(
             design.columns.Z, Y, self.selector.splits, problem.always_include, design.columns.effective_n
         )
