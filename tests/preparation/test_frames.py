@@ -72,6 +72,8 @@ def test_frames_are_imputed_and_arrays_refused(table):
         np.testing.assert_allclose(
             lda.transform(gappy), lda.transform(gappy.fillna(train.mean())), atol=1e-12
         )
+    lda, filled = SparseLDA(adjust_for=["g1"]).fit(X, y), gappy.fillna(X.mean())
+    np.testing.assert_allclose(lda.predict_proba(gappy), lda.predict_proba(filled), atol=1e-12)
     with pytest.raises(InputError, match="NaN"):
         SparseLDA().fit(gappy.to_numpy(), y)
 
