@@ -1,32 +1,44 @@
-"""A smooth function from the scores to a numeric response."""
+"""A smooth function from the scores to a numeric response.
 
-from dataclasses import dataclass
-from typing import Any
+It is made of the same bumps as the polish's smoother, but places them on the samples and tries several widths:
+y itself can grow without bound in the tails, where its normal score cannot.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.eigen import whitener
+from sparsegev.polish.smoother import bumps
 
 CENTRES, MAX_CENTRES = 24, 64  # for each direction, and in all
-BUMPS = {4.0: -4, 2.0: -2, 1.0: -2}
+WIDTHS = {4.0: -4, 2.0: -2, 1.0: -2}
 """Widths to try, in standard deviations of the scores, each with log10 of the least penalty that keeps it tame."""
+
+REACH, NOISY = 0.25, 0.1
+"""An exact link extrapolates by the share `REACH` of the training range.
+
+One that leaves the share `NOISY` of y's variance does not extrapolate at all: in noisy real data, an outlying
+score is more often a freak than a sample with an outlying y.
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """E[y | scores] as a plane plus Gaussian bumps, which fade away from the training samples.
+    """E[y | scores, covariates] as a plane plus Gaussian bumps on the scores, which fade away from the samples.
 
     Attributes
     ----------
     low, high : ndarray
-        Scores are clipped to this box, half as wide again as the training range, so that predictions are bounded.
+        The inputs (the scores, then any covariates) are clipped to this box, so that predictions are bounded.
     intercept : float
     slopes : ndarray
+        One for each input.
     centres, heights : ndarray
         Of the bumps. There are none unless they clearly beat the plane in leave-one-out error.
     widths : ndarray
-        The bumps' width along each direction.
+        The bumps' width along each score.
     """
 
     low: Array
@@ -40,39 +52,36 @@ class Link:
     @classmethod
     def fit(cls, inputs: Array, y: Array, weights: Array | None = None, n_covariates: int = 0) -> "Link":
         """Fit to the scores followed by `n_covariates` covariates, which enter the plane alone."""
-        weights = np.ones(len(y)) if weights is None else weights / weights.mean()
+        weights = np.ones(len(y)) if weights is None else weights
         inputs, y, weights = inputs[weights > 0], y[weights > 0], weights[weights > 0]
-        scores, root = inputs[:, : inputs.shape[1] - n_covariates], np.sqrt(weights)
-        mean = np.average(inputs, axis=0, weights=weights)
-        spread = np.sqrt(np.average((inputs - mean) ** 2, axis=0, weights=weights))
-        spread[np.ptp(inputs, axis=0) == 0] = 1
+        root, d = np.sqrt(weights / weights.mean()), inputs.shape[1] - n_covariates
+        low, high, mean = inputs.min(axis=0), inputs.max(axis=0), np.average(inputs, axis=0, weights=weights)
+        spread = np.where(high > low, np.sqrt(np.average((inputs - mean) ** 2, axis=0, weights=weights)), 1)
         plane = np.column_stack([np.ones(len(y)), (inputs - mean) / spread]) * root[:, None]
-        unit = spread[: scores.shape[1]]
-        centres = scores[_spread_out(scores / unit, min(CENTRES * len(unit), MAX_CENTRES))]
-        heights, widths = np.zeros(0), unit
-        if len(centres):
-            errors, heights, widths = _best_bumps(plane, y, root, scores, centres, unit)
-            gain = errors[0] - errors[1]
-            # The best of many tries gains a little by luck, so a small gain must be clear: two standard errors.
-            margin = 1 if gain.mean() > errors[0].mean() / 4 else 2
-            if gain.mean() <= margin * gain.std() / np.sqrt(len(y)):
-                centres, heights = centres[:0], heights[:0]
-        coefficients = np.linalg.lstsq(plane, root * (y - _bumps(scores, centres, widths) @ heights))[0]
-        slopes, reach = coefficients[1:] / spread, np.ptp(inputs, axis=0) / 4
-        low, high = inputs.min(axis=0) - reach, inputs.max(axis=0) + reach
-        return cls(low, high, float(coefficients[0] - mean @ slopes), slopes, centres, heights, widths)
+
+        centres, heights, widths = _fit_bumps(plane, root * y, root, inputs[:, :d], spread[:d])
+        rest = root * (y - _kernel(inputs[:, :d], centres, widths) @ heights)
+        coefficients = np.linalg.lstsq(plane, rest)[0]
+        slopes = coefficients[1:] / spread
+        link = cls(low, high, float(coefficients[0] - mean @ slopes), slopes, centres, heights, widths)
+
+        error = np.sum((rest - plane @ coefficients) ** 2)
+        allowed = NOISY * np.sum((root * (y - np.average(y, weights=weights))) ** 2)
+        if error >= allowed:
+            return link
+        reach = REACH * (1 - error / allowed) * (high - low)
+        return replace(link, low=low - reach, high=high + reach)
 
     def predict(self, inputs: Array) -> Array:
         """The expected y of each sample, from its scores followed by its covariates."""
         inputs = np.clip(inputs, self.low, self.high)
-        bumps = _bumps(inputs[:, : len(self.widths)], self.centres, self.widths)
-        return self.intercept + inputs @ self.slopes + bumps @ self.heights
+        kernel = _kernel(inputs[:, : len(self.widths)], self.centres, self.widths)
+        return self.intercept + inputs @ self.slopes + kernel @ self.heights
 
 
-def _bumps(scores: Array, centres: Array, widths: Array) -> Array:
-    """The Gaussian kernel between samples and centres."""
-    a, b = scores / widths, centres.reshape(len(centres), len(widths)) / widths
-    return np.exp(a @ b.T - np.vecdot(a, a)[:, None] / 2 - np.vecdot(b, b) / 2)
+def _kernel(scores: Array, centres: Array, widths: Array) -> Array:
+    """The n x m values of the bumps."""
+    return bumps((scores / widths).T, centres.reshape(len(centres), len(widths)) / widths).T
 
 
 def _spread_out(points: Array, count: int) -> list[int]:
@@ -85,21 +94,25 @@ def _spread_out(points: Array, count: int) -> list[int]:
     return chosen
 
 
-def _best_bumps(
-    plane: Array, y: Array, root: Array, scores: Array, centres: Array, spread: Array
-) -> tuple[Any, Array, Array]:
+def _fit_bumps(
+    plane: Array, y: Array, root: Array, scores: Array, spread: Array
+) -> tuple[Array, Array, Array]:
     """Kernel ridge regression beside a free plane, with the width and penalty of least leave-one-out error.
 
-    Returns the squared leave-one-out errors (of the plane alone, and with bumps), the heights and the widths.
+    `plane` and `y` are already multiplied by `root`, the square roots of the weights. Returns the centres, the
+    heights and the widths.
     """
+    plane_alone = scores[:0], np.zeros(0), spread
+    if not len(spread):
+        return plane_alone
+    centres = scores[_spread_out(scores / spread, min(CENTRES * len(spread), MAX_CENTRES))]
     Q = plane @ whitener(plane.T @ plane)
-    y = root * y
     residual, slack = y - Q @ (Q.T @ y), 1 - np.vecdot(Q, Q)
     candidates = []
-    for width, least in BUMPS.items():
+    for width, least in WIDTHS.items():
         widths, penalties = width * spread * np.sqrt(len(spread) / 2), np.logspace(2, least, 12)
-        T = whitener(_bumps(centres, centres, widths) + 1e-6 * np.eye(len(centres)))
-        features = root[:, None] * _bumps(scores, centres, widths) @ T
+        T = whitener(_kernel(centres, centres, widths) + 1e-6 * np.eye(len(centres)))
+        features = root[:, None] * _kernel(scores, centres, widths) @ T
         features -= Q @ (Q.T @ features)
         values, V = np.linalg.eigh(features.T @ features)
         features = features @ V
@@ -111,4 +124,11 @@ def _best_bumps(
         k = errors.sum(axis=0).argmin()
         candidates.append((errors[:, k], T @ V @ coefficients[:, k], widths))
     errors, heights, widths = min(candidates, key=lambda candidate: candidate[0].sum())
-    return ((residual / np.maximum(slack, 1e-9)) ** 2, errors), heights, widths
+
+    plane_errors = (residual / np.maximum(slack, 1e-9)) ** 2
+    gain = plane_errors - errors
+    # The best of many tries gains a little by luck, so a small gain must be clear: two standard errors.
+    margin = 1 if gain.mean() > plane_errors.mean() / 4 else 2
+    if gain.mean() <= margin * gain.std() / np.sqrt(len(y)):
+        return plane_alone
+    return centres, heights, widths
