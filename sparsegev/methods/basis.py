@@ -1,7 +1,10 @@
 """Methods that regress X on functions of y, such as SIR and LDA."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from sparsegev.core.problem import Problem, Samples
 from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import marginal_distance_correlations
+from sparsegev.linalg.eigen import whitener
 from sparsegev.linalg.operators import Covariance, LowRank
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
@@ -18,6 +22,8 @@ from sparsegev.methods.information import Information
 from sparsegev.methods.response import Numbers, Response
 from sparsegev.methods.response.numbers import as_numbers
 from sparsegev.methods.signal import is_related
+
+LEADING = 6  # of functions that keep their weights, the later ones weigh too little to give a direction
 
 
 class BasisMethod(Method):
@@ -53,8 +59,13 @@ class BasisMethod(Method):
             orthonormalize=self.orthonormalize,
         )
         F, samples = columns.covariances, Samples(columns.Z, columns.Phi)
+        d = min(F.shape)
+        if not self.orthonormalize:
+            d = min(
+                d, max(LEADING, 1 if self.settings.n_components == "auto" else self.settings.n_components)
+            )
         self.problem = Problem(
-            LowRank(F), Covariance(columns.Z), min(F.shape), None, columns.groups, columns.forced, samples
+            LowRank(F), Covariance(columns.Z), d, None, columns.groups, columns.forced, samples
         )
 
     def _fit_response(self) -> tuple[Response, Array]:
@@ -95,7 +106,26 @@ class BasisMethod(Method):
         return losses
 
     def information(self) -> Callable[[Solution], Array]:
-        return Information(self)
+        if self.orthonormalize:
+            return Information(self)
+        losses = Information(self._unweighted)
+        return lambda solution: losses(self._unweighted._rescored(solution))
 
     def has_signal(self, solution: Solution) -> bool:
-        return is_related(self, self.columns.Phi, solution)
+        design = self if self.orthonormalize else self._unweighted
+        return is_related(design, design.columns.Phi, solution)
+
+    @cached_property
+    def _unweighted(self) -> Self:
+        """The same method on its leading functions, each with variance 1, as likelihoods and tests assume."""
+        twin, d = copy(self), self.problem.d
+        Phi = self.columns.Phi[:, :d]
+        T = whitener(Phi.T @ Phi / len(Phi))
+        twin.columns = replace(self.columns, Phi=Phi @ T, covariances=self.columns.covariances[:, :d] @ T)
+        twin.problem = replace(self.problem, M=LowRank(twin.columns.covariances), d=min(d, T.shape[1]))
+        return twin
+
+    def _rescored(self, solution: Solution) -> Solution:
+        """The same span, with the eigenvalues of this method's M."""
+        problem = replace(self.problem, d=min(solution.d, self.problem.d))
+        return Solution.in_span(problem, solution.support, solution.loadings)

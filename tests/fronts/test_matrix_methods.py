@@ -73,6 +73,33 @@ def test_an_author_s_matrix_is_tuned_on_itself(unit):
     assert (chosen(model), model.signal_) == ([0, 1, 2, 3, 4], True)
 
 
+@pytest.mark.parametrize("n", [60, 600])
+def test_an_author_s_basis_is_tuned_on_itself(n):
+    class Size(BasisMethod):
+        def basis(self, y):
+            return np.log(np.abs(y))
+
+    # Columns 0 to 5 set the size of y, and column 9 its sign.
+    X = normal(n, 31)
+    y = np.sign(X[:, 9]) * np.exp(0.1 * (X[:, :6].sum(axis=1) + X[:, 30]))
+    support = chosen(SparseGEV(Size).fit(X[:, :30], y))
+    assert len(set(support) & set(range(6))) >= 4 and 9 not in support
+
+
+def test_functions_that_keep_their_weights_still_show_a_second_direction():
+    class Cumulative(BasisMethod):
+        orthonormalize = False
+
+        def basis(self, y):
+            return y[:, None] <= np.quantile(y, np.arange(1, 32) / 32)
+
+    X = normal(600, 101)
+    model = SparseGEV(Cumulative).fit(
+        X[:, :100], (X[:, 0] + X[:, 1]) / (0.5 + (1.5 + X[:, 2]) ** 2) + 0.2 * X[:, 100]
+    )
+    assert (model.n_components_, chosen(model)) == (2, [0, 1, 2])
+
+
 def test_an_author_s_basis_gives_inverse_regression_on_its_span():
     class Powers(BasisMethod):
         def basis(self, y):
