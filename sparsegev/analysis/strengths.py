@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
-from sparsegev.linalg.arrays import CHUNK, Array, chunks
+from sparsegev.linalg.arrays import Array, column_parts
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
 from sparsegev.model.predictors import Link
@@ -50,7 +50,7 @@ def curvatures(Z: Standardized, probes: Array) -> Array:
     weights = Z.factors**2
     probes = weights[:, None] * (probes - np.average(probes, axis=0, weights=weights))
     parts = []
-    for columns in chunks(Z.shape[1], CHUNK // Z.shape[0]):
+    for columns in column_parts(Z.X, Z.columns):
         values = Z.residuals(np.arange(Z.shape[1])[columns])
         parts.append(
             np.hstack([_chi_squares(values**2 - 1, probes[:, :1]), _chi_squares(values, probes[:, 1:])])

@@ -5,7 +5,7 @@ import pandas as pd
 
 from sparsegev.core.data import Data
 from sparsegev.linalg.adjustment import Adjustment
-from sparsegev.linalg.arrays import CHUNK, Array, Indices, chunks, take_columns
+from sparsegev.linalg.arrays import Array, Indices, column_parts, take_columns
 from sparsegev.linalg.eigen import whitener
 from sparsegev.linalg.standardized import Standardized, standardize
 from sparsegev.methods import pose
@@ -59,7 +59,7 @@ def class_means(data: Data, columns: Indices) -> pd.DataFrame:
     classes, codes = np.unique(np.asarray(data.y), return_inverse=True)
     members = np.eye(len(classes))[codes] * (1 if data.weights is None else data.weights[:, None])
     totals = members.sum(axis=0)
-    sums = [take_columns(data.X, columns[part]).T @ members for part in chunks(len(columns), CHUNK // data.n)]
+    sums = [take_columns(data.X, columns[part]).T @ members for part in column_parts(data.X, columns)]
     return pd.DataFrame(np.vstack(sums) / np.where(totals > 0, totals, np.nan), columns, classes)
 
 

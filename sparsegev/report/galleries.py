@@ -1,5 +1,6 @@
 """The figures of a report, with their captions."""
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from sparsegev import plots
@@ -76,11 +77,15 @@ def _samples(analysis: Analysis) -> Gallery:
         return [(plots.plot_scores(analysis), caption)]
     if response is None or d > 1:
         gallery.append((plots.plot_scores(analysis), "The scores of the training samples."))
-    if response is not None:
-        subject = "The first response" if response.kind == "several" else "The response"
-        for k in _directions(analysis):
-            caption = f"{subject} against direction {k} in the training samples."
-            gallery.append((plots.plot_response(analysis, direction=k), caption))
+    for k in _directions(analysis) if response is not None else ():
+        y = np.asarray(analysis.data.y)
+        if y.ndim == 1:
+            ax, subject = plots.plot_response(analysis, direction=k), "The response"
+        else:
+            closest = np.abs(analysis.scores[0][:, k - 1] @ ((y - y.mean(axis=0)) / y.std(axis=0))).argmax()
+            ax = plots.plot_response(analysis, direction=k, response=int(closest) + 1)
+            subject = "The most correlated response"
+        gallery.append((ax, f"{subject} against direction {k} in the training samples."))
     return gallery
 
 

@@ -16,7 +16,7 @@ from sparsegev.model.predictors.risk import Risk
 Predictor = Classifier | Link | Links | Risk
 
 
-def fit_predictor(fit: Fit, data: Data, categorical: bool | None = None) -> Predictor:
+def fit_predictor(fit: Fit, data: Data) -> Predictor:
     """Learn to predict the response of a fit, from the samples that it was fitted on.
 
     Examples
@@ -28,8 +28,6 @@ def fit_predictor(fit: Fit, data: Data, categorical: bool | None = None) -> Pred
     >>> fit_predictor(fit, data).predict(predictor_inputs(fit, np.eye(5)[[2, 2]] * [[3], [-3]])).tolist()
     [True, False]
     """
-    if categorical is not None:  # the form (scores, y, categorical), until its callers have moved
-        return learn_predictor(fit, data, categorical)
     assert fit.response is not None and data.y is not None
     inputs = predictor_inputs(fit, fit.training(data).X)
     if fit.held_out is not None:
