@@ -47,38 +47,45 @@ def read_dataset(
     """
     data, source = open_data(source, columns or ())
     try:
-        excluded = _excluded(data, source.exclude) if columns is None else set()
-        taken = excluded | data.places((*source.roles, *source.predictors, *(columns or ())))
-        everyone = Samples.of(data, source, taken)
-        # Labels that supply some of `columns` may be given for those alone.
-        listed = everyone.joined(finds_response=all(name in data.position for name in columns or ()))
-        labelled, y = listed.with_response()
-
-        wanted = source.predictors if columns is None else columns
-        appended = [name for name in wanted if name not in data.position and _is_label(listed, name)]
-        own = _match(data, [name for name in wanted if name not in appended])
-        if columns is None:
-            own = _free_columns(listed, excluded)
-        samples = labelled
-        if unlabelled:
-            samples = listed if appended else everyone
-        dataset = _predictors(samples, own, appended, raw, None if columns is None else categorical)
-        dataset = replace(
-            dataset,
-            y=y,
-            batch=labelled.batch(),
-            weights=labelled.weights(),
-            response=", ".join(listed.source.responses) or None,
-            responses=list(listed.source.responses),
-            labelled=None
-            if samples.data is labelled.data
-            else np.isin(samples.data.rows, labelled.data.rows),
-        )
+        dataset = _read(data, source, columns, raw, None if columns is None else categorical, unlabelled)
     except InputError as error:
         raise InputError(f"{error} {data.choice}".strip()) from None
     if columns is not None:
         return _in_order(dataset, columns)
     return _without_empty_samples(dataset) if raw and not unlabelled else dataset
+
+
+def _read(
+    data: Table,
+    source: Source,
+    columns: Sequence[str] | None,
+    raw: bool,
+    categorical: Collection[str] | None,
+    unlabelled: bool,
+) -> Dataset:
+    excluded = _excluded(data, source.exclude) if columns is None else set()
+    everyone = Samples.of(
+        data, source, excluded | data.places((*source.roles, *source.predictors, *(columns or ())))
+    )
+    # Labels that supply some of `columns` may be given for those alone.
+    listed = everyone.joined(finds_response=all(name in data.position for name in columns or ()))
+    labelled, y = listed.with_response()
+
+    wanted = source.predictors if columns is None else columns
+    appended = [name for name in wanted if name not in data.position and _is_label(listed, name)]
+    own = _match(data, [name for name in wanted if name not in appended])
+    if columns is None:
+        own = _free_columns(listed, excluded)
+    kept = (listed if appended else everyone) if unlabelled else labelled
+    return replace(
+        _predictors(kept, own, appended, raw, categorical),
+        y=y,
+        batch=labelled.batch(),
+        weights=labelled.weights(),
+        response=", ".join(listed.source.responses) or None,
+        responses=list(listed.source.responses),
+        labelled=None if kept.data is labelled.data else np.isin(kept.data.rows, labelled.data.rows),
+    )
 
 
 def _is_label(samples: Samples, name: str) -> bool:

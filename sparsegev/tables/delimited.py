@@ -74,7 +74,7 @@ def _spans(text: str) -> tuple[list[slice], list[int]]:
     while start < len(text):
         stop = text.find("\n", start + BLOCK) + 1 or len(text)
         block = np.frombuffer(text[start:stop].encode(), np.uint8)  # NumPy counts faster than str.
-        n_lines.append(np.count_nonzero(block == ord("\n")) + (text[stop - 1] != "\n"))
+        n_lines.append(int(np.count_nonzero(block == ord("\n"))) + (text[stop - 1] != "\n"))
         if np.count_nonzero(block == ord('"')) % 2 and (rest := _REST_OF_ROW.match(text, stop, stop + BLOCK)):
             stop = rest.end()  # The block ended inside quotes.
             n_lines[-1] += rest[0].count("\n")

@@ -46,10 +46,7 @@ class TextGrid:
 
     def filled(self) -> np.ndarray:
         """Tell which cells are not empty."""
-        cells = [
-            _has_text(block) | block.is_null().to_numpy(False) if block.null_count else _has_text(block)
-            for block in self.blocks
-        ]
+        cells = [_has_text(block) | block.is_null().to_numpy(zero_copy_only=False) for block in self.blocks]
         return np.concatenate(cells).reshape(-1, self.width + 1)[:, :-1]
 
     def text(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
@@ -79,10 +76,8 @@ class TextGrid:
         if is_copied.any():
             step = 1 + _COPIED_CELLS // is_copied.sum()
             for part in (slice(start, start + step) for start in range(0, len(rows), step)):
-                cells = self.text(rows[part], columns[is_copied])
-                values[part, is_copied] = to_numbers(cells, self.mark, self.missing).reshape(
-                    -1, is_copied.sum()
-                )
+                flat = to_numbers(self.text(rows[part], columns[is_copied]), self.mark, self.missing)
+                values[part, is_copied] = flat.reshape(len(rows[part]), -1)
         return values
 
     def _convert(self, block: pa.Array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -118,6 +113,8 @@ class NumberGrid:
         """Return the cells of one row or of one column."""
         values = self.numbers(rows, columns)
         values = values if isinstance(values, np.ndarray) else values.toarray()
+        if self.exact.keys().isdisjoint(columns.tolist()):
+            return pa.array(values.ravel(), from_pandas=True).cast(pa.string()).fill_null("")
         parts = [
             self.exact[j].take(rows) if j in self.exact else pa.array(column, from_pandas=True)
             for j, column in zip(columns.tolist(), values.T, strict=True)

@@ -21,10 +21,6 @@ def match_rows(
 
     `samples` and `keys` are the ids on each side. Rows are matched by position only if a side has none.
     """
-    if samples is None and keys is not None and n == m:
-        for start in (0, 1):  # Shuffled row numbers say which sample is meant, though the data have no ids.
-            numbers = list(map(str, range(start, start + n)))
-            samples = numbers if set(keys) == set(numbers) else samples
     if samples is None or keys is None:
         if n != m:
             raise InputError(
@@ -70,10 +66,8 @@ def _loosely(sample: str) -> str:
 
 def aligned(second: Dataset, first: Dataset, path: Path) -> Dataset:
     """Put the rows of a second table, read from `path`, in the order of the first's samples."""
-    notes, (samples, keys) = (
-        list(second.notes),
-        (None if x.ids is None else x.ids.tolist() for x in (first, second)),
-    )
+    samples, keys = (None if table.ids is None else table.ids.tolist() for table in (first, second))
+    notes = list(second.notes)
     rows = match_rows(samples, first.X.shape[0], keys, second.X.shape[0], path, notes)
     if samples and (absent := [each for each, row in zip(samples, rows, strict=True) if row < 0]):
         raise InputError(f"{path} lacks {len(absent)} of the first table's samples: {listing(absent)}.")
@@ -124,26 +118,13 @@ def label_rows(
     data: Table, ids: np.ndarray | None, id_name: str | None, labels: Table, source: Source
 ) -> tuple[np.ndarray, list[int]]:
     """For each sample, find its row of the labels, or -1. Also return the labels' columns of ids."""
-    samples = None if ids is None else ids.tolist()
-    taken = labels.places((*source.roles, *source.predictors))
-    found = id_columns(labels, taken) if len(labels.header) > 1 else []
-    if id_name and id_name in labels.position:
-        found.insert(0, labels.position[id_name])
-    elif samples and len(labels.header) > 1:
-        # Numbers in a column that does not look like ids could match them by chance.
-        others, wanted = [0] if is_number(samples[0]) else range(len(labels.header)), set(samples)
-        shared = {j: len(wanted.intersection(labels.text(j))) for j in [*found, *others] if j not in taken}
-        if max(shared.values(), default=0) > len(wanted.intersection(labels.row_names() or ())):
-            found.insert(0, max(shared, key=shared.__getitem__))
-        elif labels.index is not None:
-            found = []
-    keys = labels.text(found[0]) if found else labels.row_names()
-
-    if (
-        keys
-        and set(keys).isdisjoint(samples or ())
-        and 2 * len(set(keys) & set(data.header)) > max(len(keys), 2)
-    ):
+    samples, n = None if ids is None else ids.tolist(), len(data.rows)
+    columns = _key_columns(labels, samples, id_name, labels.places((*source.roles, *source.predictors)))
+    keys = labels.text(columns[0]) if columns else labels.row_names()
+    distinct = set(keys or ())
+    if samples is None and data.is_numbered and distinct == set(map(str, range(n))):
+        samples = list(map(str, range(n)))
+    if distinct.isdisjoint(samples or ()) and 2 * len(distinct & set(data.header)) > max(len(distinct), 2):
         advice = "Leave out --transpose" if data.is_flipped else "If samples are in columns, add --transpose"
         raise InputError(
             f"The ids in {labels.path} name the variables of {data.path}, not its samples. {advice}."
@@ -153,4 +134,21 @@ def label_rows(
             f"{data.path} has sample ids ({listing(samples, 3)}), but no column of {labels.path} holds them. "
             "Add the ids to the labels, or check whether the data need --transpose."
         )
-    return match_rows(samples, len(data.rows), keys, len(labels.rows), labels.path, data.notes), found
+    return match_rows(samples, n, keys, len(labels.rows), labels.path, data.notes), columns
+
+
+def _key_columns(labels: Table, samples: list[str] | None, id_name: str | None, taken: set[int]) -> list[int]:
+    """Find the labels' columns of ids, the one to join by first, or none if their index serves."""
+    if len(labels.header) == 1:
+        return []
+    found = id_columns(labels, taken)
+    if id_name and id_name in labels.position:
+        return [labels.position[id_name], *found]
+    if samples is None:
+        return found
+    # Numbers in a column that does not look like ids could match them by chance.
+    others, wanted = [0] if is_number(samples[0]) else range(len(labels.header)), set(samples)
+    shared = {j: len(wanted.intersection(labels.text(j))) for j in [*found, *others] if j not in taken}
+    if max(shared.values(), default=0) > len(wanted.intersection(labels.row_names() or ())):
+        return [max(shared, key=shared.__getitem__), *found]
+    return found if labels.index is None else []

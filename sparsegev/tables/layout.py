@@ -24,16 +24,7 @@ def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
         raise InputError(f"{path} is empty.")
     top = _count_titles(grid, rows, int(np.median(counts[rows])))
     notes = [f"{path.name}: skipped the text above {unit} {rows[top] + 1}."] if top else []
-    first, body = _row(grid, rows[top]), rows[top + 1 :]
-
-    # Comments and lines of spaces may also come among the data.
-    odd = body[np.isin(body, list(grid.misfits)) | ((counts[body] == 1) & (grid.width > 1))]
-    for i, cell in zip(odd.tolist(), as_text(grid.text(odd, np.array([0]))), strict=True):
-        if cell.startswith(("#", "!")) or (not cell and counts[i] == 1 and filled[i, 0]):
-            counts[i] = 0
-        elif i in grid.misfits:
-            raise _misfit(grid, path, i)
-    body = body[counts[body] > 0]
+    first, body = _row(grid, rows[top]), _body(grid, path, rows[top + 1 :], counts)
     is_used = filled[body[:1]].any(axis=0)
     is_used[~is_used] = filled[np.ix_(body, ~is_used)].any(axis=0)
 
@@ -82,6 +73,18 @@ def _row(grid: TextGrid, i: int) -> list[str]:
     cells = as_text(grid.text(np.array([i]), np.arange(grid.width)))
     length = grid.misfits.get(i, grid.width)
     return cells[:length] + [""] * (length - grid.width)
+
+
+def _body(grid: TextGrid, path: Path, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Drop the comments and the lines of spaces among these rows, and refuse any other row that does not fit."""
+    odd = rows[np.isin(rows, list(grid.misfits)) | ((counts[rows] == 1) & (grid.width > 1))]
+    dropped = []
+    for i, cell in zip(odd.tolist(), as_text(grid.text(odd, np.array([0]))), strict=True):
+        if cell.startswith(("#", "!")) or (not cell and grid.misfits.get(i) == 1):
+            dropped.append(i)
+        elif i in grid.misfits:
+            raise _misfit(grid, path, i)
+    return rows[~np.isin(rows, dropped)]
 
 
 def _count_titles(grid: TextGrid, rows: np.ndarray, usual: int) -> int:

@@ -2,6 +2,7 @@
 
 import gzip
 from pathlib import Path
+from zipfile import ZipFile
 
 from sparsegev.errors import InputError
 
@@ -11,6 +12,7 @@ MAX_COLUMNS = 2_000_000  # Of text. Twice the probes of a methylation array.
 MAX_EXPANSION = 100
 SMALL_BYTES = 64 << 20  # Any file may expand this far.
 SMALL_CELLS = 20_000_000  # A table may span this many cells, however few are filled.
+NAME_BYTES = 64  # What a row or a column costs even if a sparse matrix has no entry in it.
 
 
 def require_size(path: Path, size: int) -> None:
@@ -22,6 +24,19 @@ def require_size(path: Path, size: int) -> None:
             f"{path} expands past the limit, which is {MAX_EXPANSION} times its own size or {SMALL_BYTES >> 20} MB. "
             "If it really holds so much data, unpack it, or save it without compression."
         )
+
+
+def require_zip_size(path: Path) -> None:
+    """Refuse a zip archive that expands too far. Python never unpacks more than the sizes that it lists."""
+    with ZipFile(path) as archive:
+        require_size(path, sum(member.file_size for member in archive.infolist()))
+
+
+def require_shape(path: Path, n: int, p: int, entries: int) -> None:
+    """Refuse a sparse matrix that declares far more than its file can hold."""
+    if NAME_BYTES * (n + p) + entries > _allowance(path):
+        declared = f"{n:,} rows, {p:,} columns and {entries:,} entries"
+        raise InputError(f"{path} declares {declared}, past the limit for a file of its size.")
 
 
 def _allowance(path: Path) -> int:

@@ -60,6 +60,7 @@ class Table:
     has_header: bool = True
     is_flipped: bool = False
     index: np.ndarray | None = None  # The names of the rows, if the format keeps them apart from the cells.
+    is_numbered: bool = False  # Whether the index is only pandas' default, which counts rows from 0.
     missing: tuple[str, ...] = ()
     is_oriented: bool = False  # Whether the format itself says that the rows are the samples.
     obs: "Table | None" = None  # The labels that an .h5ad file holds.

@@ -53,7 +53,7 @@ def read_response(table: Table, j: int) -> tuple[np.ndarray, np.ndarray]:
 
     labels, levels = read_labels(table, j)
     quantities = [level for level in levels if is_number(level) or QUANTITY.fullmatch(level)]
-    if not _has_words(levels):
+    if not any(map(_is_finite_word, levels)):
         refuse(table, j, is_text, "is not finite")
     if len(quantities) > np.clip(len(labels) / 2, 4, 20) or any(map(FRACTION.fullmatch, levels)):
         refuse(table, j, is_text, f"has text such as {str(labels[is_text][0])!r} in place of a number")
@@ -112,10 +112,12 @@ def _refuse_respellings(table: Table, j: int, levels: list[str]) -> None:
 
 
 def _refuse_usual_code(table: Table, j: int, values: np.ndarray, codes: Sequence[int] = _USUAL_CODES) -> None:
-    """Refuse a number such as -9 that stands apart from the column's others, unless the user named the codes."""
-    for code in () if table.missing else [code for code in codes if code in values]:
+    """Refuse a number such as -9 that stands apart from the column's others, unless told that NA is the code."""
+    if "NA" in table.missing:
+        return
+    for code in (code for code in codes if code in values):
         others = values[np.isfinite(values) & (values != code)]
-        if len(others) < 5:
+        if len(others) < 5:  # Too few to stand apart from.
             continue
         gap = max(others.min() - code, code - others.max())
         if gap > 2 * np.ptp(others) or code < 0 <= others.min():
@@ -151,16 +153,16 @@ def read_predictors(
     if categorical is None and isinstance(X, np.ndarray):
         # The extremes of the whole matrix are much quicker to find than each column's, and usually settle it.
         if np.fmin.reduce(X, axis=None) <= max(_USUAL_CODES):
-            for k in np.flatnonzero(np.isin(np.fmin.reduce(X), _USUAL_CODES)):
+            for k in np.flatnonzero(np.isin(np.fmin.reduce(X), _USUAL_CODES)).tolist():
                 _refuse_usual_code(table, columns[k], X[:, k])
         if raw and np.fmax.reduce(X, axis=None) == np.inf:
-            has_words = np.flatnonzero(np.fmax.reduce(X) == np.inf)
-            text = [k for k in has_words if not np.isfinite(X[:, k]).any()]
+            has_words = np.flatnonzero(np.fmax.reduce(X) == np.inf).tolist()
+            text = [k for k in has_words if np.isinf(X[:, k]).sum() > np.isfinite(X[:, k]).sum()]
     if text and not X.flags.writeable:
         X = X.copy()
     for k in text:
         labels, own = read_labels(table, columns[k])
-        if categorical or (are_levels(len(own), np.count_nonzero(labels)) and _has_words(own)):
+        if categorical or (are_levels(len(own), np.sum(labels != "").item()) and _are_mostly_words(own)):
             _refuse_respellings(table, columns[k], own)
             levels[table.names[columns[k]]] = own
             X[:, k] = np.where(labels == "", np.nan, np.searchsorted(own, labels))
@@ -168,8 +170,14 @@ def read_predictors(
     return X, levels
 
 
-def _has_words(levels: list[str]) -> bool:
-    return any(is_word(level) and not re.fullmatch("(?i:[+-]?inf(inity)?)", level) for level in levels)
+def _is_finite_word(level: str) -> bool:
+    return is_word(level) and not re.fullmatch("(?i:[+-]?inf(inity)?)", level)
+
+
+def _are_mostly_words(levels: list[str]) -> bool:
+    """Tell stages such as 0, I and II from measurements, most of which may be "below the limit"."""
+    numbers = list(filter(is_number, levels))
+    return sum(map(_is_finite_word, levels)) > len(numbers) and not any(map(FRACTION.fullmatch, numbers))
 
 
 def are_levels(n_distinct: int, n: int) -> bool:

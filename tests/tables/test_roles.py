@@ -83,9 +83,19 @@ def test_missing_cells_are_passed_on(save):
     assert "1 of 5 samples have no values and are left out: A footnote." in data.notes
 
 
+def test_a_number_among_the_levels(save):
+    path = save("a,stage\n" + "0.5,0\n0.5,I\n0.5,II\n" * 2)
+    assert read_dataset(Source(path), raw=True).levels == {"stage": ["0", "I", "II"]}
+
+
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [("1 2 low 1 2 1", "'b' in line 4 .'low'."), ("u v w x y z", "free text"), ("F M f F M M", "spellings")],
+    [
+        ("1 2 low 1 2 1", "'b' in line 4 .'low'."),
+        ("low low low 2 low low", "'b' in lines"),
+        ("u v w x y z", "free text"),
+        ("F M f F M M", "spellings"),
+    ],
 )
 def test_text_that_is_not_a_few_levels(save, cells, message):
     with pytest.raises(InputError, match=message):

@@ -36,6 +36,7 @@ SAME = {
     + CLEAN.replace("\nv", "\n# a, b, c, d\nv")
     + "!end\n",
     "numpy's header": "# " + CLEAN,
+    "a line of spaces": CLEAN.replace("\nv", "\n  \nv"),
     "a spare separator": CLEAN.replace("1200", "1200,,"),
     "padded quotes": CLEAN.replace("a,", ' "a", '),
     "no last line end": CLEAN.strip(),

@@ -197,6 +197,11 @@ def test_a_range_index_is_joined_by_id(tmp_path, save, start):
     assert read_dataset(Source(path, labels=labels)).y.tolist() == Y
 
 
+def test_data_with_no_ids_keep_their_order(save):
+    labels = save("id,y\n2,u\n0,v\n1,w\n", "labels.csv")
+    assert read_dataset(Source(save("a\n1.5\n2\n3\n"), labels=labels)).y.tolist() == ["u", "v", "w"]
+
+
 def test_row_numbers_from_0_and_from_1_are_not_joined(save):
     with pytest.raises(InputError, match="from 0 and one from 1"):
         read_dataset(Source(save(",a\n0,1.5\n1,2\n2,3\n"), labels=save(",y\n1,u\n2,v\n3,u\n", "labels.csv")))
