@@ -13,12 +13,11 @@ from sparsegev.core.inputs import (
     as_response,
     as_weights,
     column_names,
-    in_order_of,
     is_anndata,
-    is_numbering,
     row_ids,
     to_pandas,
 )
+from sparsegev.core.pairing import in_order_of, is_numbering
 from sparsegev.core.sample_size import effective_size
 from sparsegev.core.schema import Schema
 from sparsegev.errors import InputError, unknown

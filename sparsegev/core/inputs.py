@@ -22,6 +22,7 @@ def is_anndata(X: Any) -> bool:
 
 
 def is_dask(X: Any) -> bool:
+    """Whether this is a Dask collection. xarray's objects have Dask's methods whatever they hold."""
     return hasattr(type(X), "__dask_graph__") and _library(X) != "xarray"
 
 
@@ -32,9 +33,8 @@ def is_pandas(value: Any) -> bool:
 
 def is_table(X: Any) -> bool:
     """Whether this is a pandas, Polars or Arrow table."""
-    return (
-        (is_pandas(X) or _library(X) in ("polars", "pyarrow")) and hasattr(X, "shape") and len(X.shape) == 2
-    )
+    is_known = is_pandas(X) or _library(X) in ("polars", "pyarrow")
+    return is_known and len(getattr(X, "shape", ())) == 2
 
 
 def to_pandas(value: Any) -> Any:
@@ -60,41 +60,6 @@ def row_ids(X: Any) -> Any:
     if is_anndata(X):
         return X.obs_names
     return X.index if is_pandas(X) else None
-
-
-def is_numbering(ids: Any) -> bool:
-    """Whether an index is 0, 1, 2, ..., which is what a table without ids gets."""
-    return ids.dtype.kind in "iu" and np.array_equal(ids, np.arange(len(ids)))
-
-
-def in_order_of(X: Any, other: Any, name: str) -> Any:
-    """`other`, with its rows in the order of X's if both carry the same ids.
-
-    Rows are paired by position when either has no ids, or when the ids do not contradict that pairing.
-    """
-    ours, theirs = row_ids(X), row_ids(other)
-    if ours is None or theirs is None or len(ours) != len(theirs) or ours.equals(theirs):
-        return other
-    ours, theirs = ours.to_flat_index(), theirs.to_flat_index()
-    ours_shared, theirs_shared = ours[ours.isin(theirs)], theirs[theirs.isin(ours)]
-    if ours_shared.unique().equals(theirs_shared.unique()) and len(ours_shared) < len(ours):
-        return other  # unrelated ids, or a series and its lag
-    same_ids = len(ours_shared) == len(theirs_shared) == len(ours)
-    if is_numbering(ours) or is_numbering(theirs):
-        if not same_ids:
-            return other
-        doubt = "one index is 0, 1, 2, ..., which may be ids or may have been reset"
-    elif not same_ids:
-        doubt = "not all of the ids are in both"
-    elif not ours.is_unique:
-        doubt = "some ids repeat"
-    else:
-        order = theirs.get_indexer(ours)
-        return other[order] if is_anndata(other) else other.iloc[order]
-    raise InputError(
-        f"The indexes of X and {name} hold the same ids in another order, and {doubt}. To pair the rows "
-        "by id, put them in one order with .loc[X.index]; to pair them by position, use .to_numpy()."
-    )
 
 
 def as_matrix(X: Any) -> Matrix:
@@ -176,7 +141,7 @@ def _frame_values(frame: Any) -> Matrix:
 
 def _as_array(name: str, values: Any, dtype: Any = None) -> Array:
     """Like `np.asarray`, but masked cells become NaN, and objects that NumPy would index without end are refused."""
-    if np.ma.is_masked(values) and not values.dtype.names:
+    if isinstance(values, np.ma.MaskedArray) and not values.dtype.names and values.mask.any():
         return values.astype(np.float64 if values.dtype.kind in "fiub" else object).filled(np.nan)
     first = values
     while isinstance(first, list | tuple) and first:

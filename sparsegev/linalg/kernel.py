@@ -6,6 +6,7 @@ This loop does all the sums on a few rows while they are in the cache, in about 
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial, reduce
+from math import ceil
 from operator import iadd
 
 import numpy as np
@@ -17,6 +18,7 @@ from sparsegev.linalg.jit import compiled
 # Six rows times four columns of V are 24 factors, which leaves 8 of AVX-512's 32 registers for the rest.
 HEIGHT, GROUP = 6, 4
 WIDTH = 4096  # columns at a time: their sums stay in the cache, and memory is still read in long runs
+MAX_THREADS = 8  # each has sums of its own, and more would only wait for memory
 NO_VECTOR, NO_MATRIX = np.zeros(0), np.zeros((0, 0))
 
 Six = tuple[float, float, float, float, float, float]
@@ -35,29 +37,22 @@ def fused_sums(
 ) -> tuple[Array, Array, Array, Array, Array]:
     """V'A, U'|A - centre|, and the weighted squares, minima and maxima of the columns of A = X[rows].
 
-    Without U or `weights`, their sums are skipped. It uses as many threads as BLAS would.
+    Without U or `weights`, their sums are skipped. It uses no more threads than BLAS would.
     """
-    p, threads = X.shape[1], max((pool["num_threads"] for pool in _blas().info()), default=1)
+    p, threads = X.shape[1], min([MAX_THREADS, *(pool["num_threads"] for pool in _blas().info())])
     V, U = np.ascontiguousarray(V, dtype=np.float64), np.ascontiguousarray(U, dtype=np.float64)
 
     def run(part: slice) -> tuple[Array, Array, Array]:
-        products, magnitudes = (np.zeros((-(-A.shape[1] // GROUP) * GROUP, p)) for A in (V, U))
+        products, magnitudes = (np.zeros((ceil(A.shape[1] / GROUP) * GROUP, p)) for A in (V, U))
         spread = np.repeat([[0], [np.inf], [-np.inf]], p, axis=1)
         _pass(X, rows[part], V[part], U[part], centre, weights[part, None], products, magnitudes, spread)
         return products[: V.shape[1]], magnitudes[: U.shape[1]], spread
 
     with ThreadPoolExecutor(threads) as pool:
-        products, magnitudes, spread = zip(
-            *pool.map(run, chunks(len(rows), -(-len(rows) // threads))), strict=True
-        )
-    squares, low, high = np.stack(spread, axis=1)
-    return (
-        reduce(iadd, products),
-        reduce(iadd, magnitudes),
-        squares.sum(axis=0),
-        low.min(axis=0),
-        high.max(axis=0),
-    )
+        results = pool.map(run, chunks(len(rows), ceil(len(rows) / threads)))
+    products, magnitudes, spreads = zip(*results, strict=True)
+    squares, low, high = np.stack(spreads, axis=1)
+    return reduce(iadd, products), reduce(iadd, magnitudes), squares.sum(0), low.min(0), high.max(0)
 
 
 @cache

@@ -12,7 +12,7 @@ DENSE_LIMIT = 12_000
 """The largest p for which a p x p matrix is formed (1.2 GB)."""
 
 CACHE = 2**24  # elements of cached covariance columns
-MANY_SAMPLES = 10_000
+MANY_SAMPLES = 10_000  # with fewer, assembling a block from cached parts costs more than computing it
 
 
 class Operator(ABC):

@@ -11,9 +11,7 @@ import numpy as np
 
 from sparsegev.linalg.arrays import CHUNK, Array, Matrix, RowView, in_memory, is_sparse, tiles
 
-COMPILED_SIZE = (
-    2**27
-)  # from this many elements (1 GiB), the compiled loop saves a fit more than numba's import costs
+COMPILED_SIZE = 2**27  # elements, from which the compiled loop saves one fit more than numba's import costs
 COMPILED_COLUMNS = 32  # of V; with more, BLAS is the faster
 
 
@@ -21,7 +19,7 @@ def left_product(X: Matrix, V: Array) -> Array:
     """V'X. BLAS takes twice as long over X'V."""
     if not in_memory(X):
         return _by_chunks(left_product, X, [V], [], [np.add])[0]
-    if 1 < V.shape[1] <= COMPILED_COLUMNS and (sums := _compiled(X, V)):
+    if V.shape[1] > 1 and (sums := _compiled(X, V)):  # BLAS has a quick routine for one vector
         return sums[0]
     product = np.zeros((V.shape[1], X.shape[1]))
     for rows, columns, tile in tiles(X):
@@ -49,9 +47,7 @@ def column_sums(X: Matrix, V: Array, weights: Array | None) -> tuple[Array, ...]
     if is_sparse(X):
         squares = X.power(2).sum(axis=0) if weights is None else weights @ X.power(2)
         return V.T @ X, squares, X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
-    if V.shape[1] <= COMPILED_COLUMNS and (
-        sums := _compiled(X, V, weights=np.ones(n) if weights is None else weights)
-    ):
+    if sums := _compiled(X, V, weights=np.ones(n) if weights is None else weights):
         return sums[0], *sums[2:]
     product, squares = np.zeros((V.shape[1], p)), np.zeros(p)
     low, high = np.full(p, np.inf), np.full(p, -np.inf)
@@ -122,13 +118,13 @@ def _by_chunks(function: Callable[..., Any], X: Matrix, *arguments: Any) -> tupl
 
 
 def _compiled(X: Matrix, V: Array, **others: Array) -> tuple[Array, ...] | None:
-    """The result of `fused_sums`, if X is a very large array stored by row, or some rows of one."""
+    """The result of `fused_sums`, if V is thin and X is a very large array stored by row, or rows of one."""
     rows = None
     while isinstance(X, RowView):
         X, rows = X.source, X.rows if rows is None else X.rows[rows]
     if not (isinstance(X, np.ndarray) and X.size >= COMPILED_SIZE and X.flags.c_contiguous):
         return None
-    if not X.dtype.isnative or X.dtype in (np.float16, np.longdouble):
+    if V.shape[1] > COMPILED_COLUMNS or not X.dtype.isnative or X.dtype in (np.float16, np.longdouble):
         return None
     from sparsegev.linalg.kernel import fused_sums
 

@@ -19,12 +19,8 @@ from sparsegev.methods.base import Method
 MAX_CELLS = 10  # in one column, and at most one cell in twenty; more than that are a group of samples
 TAIL = 20  # the values below a gap that show how heavy the column's tail is
 MIN_RATIO = 4  # a gross cell is at least this many times as far from the median as any ordinary one
-MIN_GAP = (
-    8  # and its log distance exceeds theirs by this many tail indexes: one Pareto column in 1,000 does so
-)
-MAX_ROWS = (
-    0.1  # where a larger share of the samples have one, bursts are the table's nature, as in a microbiome
-)
+MIN_GAP = 8  # the log of that ratio, in tail indexes; one Pareto column in 1,000 has such a gap
+MAX_ROWS = 0.1  # if more samples than this have one, bursts are the table's nature, as in a microbiome
 MIN_UNTIED = 0.1  # with a smaller share of its cells off the median, a column records rare events
 
 

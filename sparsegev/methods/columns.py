@@ -89,14 +89,12 @@ def choose_columns(
     forced = as_indices("always_include", settings.always_include, data.p, data.names)
     covariates = as_indices("adjust_for", settings.adjust_for, data.p, data.names)
     adjustment = _adjustment(data, covariates)
-    functions = (
-        None if adjustment is None else AdjustedFunctions.of(adjustment, V, orthonormalize=orthonormalize)
-    )
-    Phi = V if adjustment is None or functions is None else functions(adjustment, V)
+    Phi, functions = V, None
+    if adjustment is not None:
+        functions = AdjustedFunctions.of(adjustment, V, orthonormalize=orthonormalize)
+        Phi = functions(adjustment, V)
     if V.shape[1] and not Phi.shape[1]:
-        cause = (
-            "is constant where the weights are not zero" if not len(covariates) else "follows from adjust_for"
-        )
+        cause = "follows from adjust_for" if len(covariates) else "is constant where the weights are not zero"
         raise InputError(f"y {cause}, so nothing is left to explain.")
 
     moments = measure(data.X, [Phi, _probe(data.n)], data.names, adjustment)
@@ -123,10 +121,8 @@ def choose_columns(
     keep = np.ones(Z.shape[1], dtype=bool)
     keep[repeats] = False
     if settings.screen is not None and settings.screen < keep.sum():
-        scores = np.where(keep, np.where(is_forced, np.inf, relevance(Z)), -np.inf)
-        best = np.argsort(-scores, kind="stable")[: max(settings.screen, is_forced.sum())]
         unit = Z.origin if groups is None else groups[Z.origin]
-        keep &= np.isin(unit, unit[best])
+        keep &= _screened(np.where(keep, relevance(Z), -np.inf), unit, is_forced & keep, settings.screen)
     if not keep.all():
         Z, covariances, is_forced = Z.subset(np.flatnonzero(keep)), covariances[keep], is_forced[keep]
     if groups is not None:
@@ -168,6 +164,12 @@ def _require_usable(data: Data, moments: Moments, forced: Indices) -> None:
     raise InputError(
         f"always_include has columns that adjust_for takes out wholly: {listing(map(data.name, lost))}."
     )
+
+
+def _screened(scores: Array, unit: Indices, is_forced: Array, count: int) -> Array:
+    """A mask of the forced variables and the best others, `count` in all, with the rest of their groups."""
+    ranked = np.argsort(-np.where(is_forced, np.inf, scores), kind="stable")
+    return np.isin(unit, unit[ranked[: max(count, is_forced.sum())]])
 
 
 @lru_cache(maxsize=4)

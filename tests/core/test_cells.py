@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sparsegev import Data, Settings, Solution
+from sparsegev import Data, Settings, Solution, fit_model
 from sparsegev.linalg.arrays import patched, take_columns, take_rows
 from sparsegev.methods import method_class, pose
 from sparsegev.methods.cells import find_gross_cells, normalised_on
@@ -37,6 +37,28 @@ def test_rare_count_and_skewed_columns_are_left_alone(n):
         rng.lognormal(size=shape) * (rng.random(shape) < 0.15),
     ]
     assert found(np.hstack(tables)) == []
+
+
+@pytest.mark.parametrize("method", ["sir", "lda", "save", "pca", "cca"])
+def test_the_default_fit_has_the_variables_of_the_clean_table(base, method):
+    X, y = base
+    X[:, :2] += X[:, :2].sum(axis=1, keepdims=True)
+    second = {"sir": y, "lda": y > 0, "save": y * y, "pca": None, "cca": np.column_stack([y, y[::-1]])}[
+        method
+    ]
+    clean = fit_model(method_class(method).data_of(X, second), method=method)
+    X[5, 0], X[9, 6] = 100, 1e6
+    fit = fit_model(method_class(method).data_of(X, second), method=method)
+    assert fit.support.tolist() == clean.support.tolist()
+    assert (fit.cells.rows.tolist(), fit.cells.values.tolist(), fit.repaired) == ([5, 9], [100, 1e6], True)
+
+
+def test_a_stated_problem_is_solved_on_the_table_as_it_is(base, sir_matrices, optimum):
+    X, y = base
+    X[5, 0], classes = 100, np.digitize(y, [-1, 1])
+    fit = fit_model(Data.of(X, classes), solver="exact", sparsity=2, n_components=1)
+    assert fit.solution.objective == pytest.approx(optimum(*sir_matrices(X, classes), d=1, s=2))
+    assert (fit.cells.rows.tolist(), fit.repaired) == ([5], False)
 
 
 def test_the_markers_of_a_rare_group_are_left_alone(base):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sparsegev import Data
+from sparsegev import Data, fit_model
 from sparsegev.methods.copied_rows import group_copies
 
 RNG = np.random.default_rng(0)
@@ -54,6 +54,14 @@ def test_a_thorough_search_finds_one_copy_despite_empty_cells():
 def test_neighbours_and_chance_ties_are_not_copies(X):
     data = Data.of(X)
     assert group_copies(data, thorough=True) is data
+
+
+def test_noise_that_is_present_three_times_has_no_signal():
+    rng, sample = np.random.default_rng(1), np.arange(90) // 3
+    tables = (rng.standard_normal((30, 200))[sample] + 0.1 * rng.standard_normal((90, 200)) for _ in range(6))
+    fits = [fit_model(Data.of(X, sample % 2)) for X in tables]
+    assert [fit.n_copied for fit in fits] == [60] * 6
+    assert sum(fit.signal for fit in fits) <= 1
 
 
 def test_a_tight_class_is_not_one_sample():

@@ -48,6 +48,11 @@ def test_an_ambiguous_order_is_refused(ours, theirs, cause):
         Data.of(pd.DataFrame(X, ours), pd.Series(Y, theirs))
 
 
+def test_a_number_and_its_digits_are_one_id():
+    ids = np.arange(1001, 1007)
+    assert Data.of(pd.DataFrame(X, ids), pd.Series(Y, ids.astype(str))[::-1]).y.tolist() == Y.tolist()
+
+
 def test_polars_and_arrow_tables():
     pl = pytest.importorskip("polars")
     columns = {"u": X[:, 0], "v": [1, 2, None, 4, 5, 6]}
@@ -86,7 +91,12 @@ def test_censored_times_with_any_field_names():
 
 def test_masked_cells_are_missing():
     assert np.isnan(Data.of(np.ma.masked_equal(np.eye(3, dtype=int), 1)).X.diagonal()).all()
-    for y in (np.ma.masked_equal(Y, 2), np.ma.masked_equal(IDS, "c"), np.ma.array(X, mask=X[2, 1] == X)):
+    for y in (
+        np.ma.masked_equal(Y, 2),
+        pd.array([0, 1, None, 3, 4, 5]),
+        np.ma.masked_equal(IDS, "c"),
+        np.ma.array(X, mask=X[2, 1] == X),
+    ):
         with pytest.raises(InputError, match="rows 2"):
             Data.of(X, y)
 

@@ -1,6 +1,7 @@
 """Tables that are too large for the usual route: the compiled pass, and Dask arrays."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from sparsegev import Data, InputError, fit_model
 from sparsegev.core.inputs import hstack
-from sparsegev.linalg import arrays, passes
+from sparsegev.linalg import arrays, kernel, passes
 from sparsegev.linalg.arrays import RowView, patched, take_columns
 
 dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
@@ -37,6 +38,7 @@ def assert_passes_match(stored, dense):
 
 def test_the_compiled_pass(monkeypatch):
     monkeypatch.setattr(passes, "COMPILED_SIZE", 0)
+    monkeypatch.setattr(kernel, "_blas", lambda: SimpleNamespace(info=lambda: [{"num_threads": 3}]))
     wide = np.tile(X, 101)
     assert_passes_match(wide, wide)
     assert_passes_match(RowView(X, ROWS), X[ROWS])

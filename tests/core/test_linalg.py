@@ -56,7 +56,8 @@ def operators():
 
 
 @pytest.mark.parametrize(("operator", "A"), operators())
-def test_operators_match_their_matrices(operator, A):
+def test_operators_match_their_matrices(operator, A, monkeypatch):
+    monkeypatch.setattr("sparsegev.linalg.operators.MANY_SAMPLES", 0)
     for index in (
         [5, 1, 30],
         [1, 5],
