@@ -114,6 +114,7 @@ def test_labels_of_any_type_are_classes(base):
     assert SparseSIR(response="continuous").fit(X, codes).fit_.response.basis == "splines"
 
 
+@pytest.mark.filterwarnings("ignore:No variables were sought")
 def test_rare_classes(wide):
     X, y = wide
     labels = np.where(y > 0, "high", "low").astype(object)
@@ -157,7 +158,7 @@ def test_perfect_separation_gives_the_smallest_model(base, tuning):
 
 def test_missing_values_are_located(base):
     X, y = base
-    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    frame = pd.DataFrame(X.copy(), columns=list("abcdefgh"))
     frame.loc[17, "c"], frame.loc[40, "f"] = np.nan, np.inf
     with pytest.raises(InputError, match="columns 2, 5 and rows 17, 40"):
         chosen(frame.to_numpy(), y)
@@ -171,8 +172,8 @@ def test_missing_values_are_located(base):
         chosen(X, np.ones(300))
     with pytest.raises(ValueError, match="0 sample"):
         chosen(X[:0], y[:0])
-    with pytest.raises(InputError, match="not numbers: id"):
-        chosen(frame.assign(id="patient"), y)
+    with pytest.raises(InputError, match="patient"):
+        chosen(pd.DataFrame(X).assign(patient=[f"P{i}" for i in range(300)]), y)
 
 
 @pytest.mark.parametrize(("n", "p"), [(60, 200), (1000, 100)])
@@ -187,7 +188,7 @@ def test_no_signal_is_reported_and_still_transforms(n, p):
     assert np.isfinite(sir.transform(X)).all()
 
 
-@pytest.mark.filterwarnings("ignore::sparsegev.NoSignalWarning")
+@pytest.mark.filterwarnings("ignore::sparsegev.NoSignalWarning", "ignore:No variables were sought")
 def test_extreme_values_are_not_signal():
     rng = np.random.default_rng(0)
     X = rng.random((60, 100)) < 0.03

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 from scipy import sparse
@@ -107,4 +108,6 @@ def test_a_loop_compiles_when_there_is_nowhere_to_cache_it(monkeypatch):
     def double(x):
         return 2 * x
 
+    with pytest.raises(RuntimeError, match="cannot cache"):
+        numba.njit(double, cache=True)
     assert compiled(double)(21) == 42
