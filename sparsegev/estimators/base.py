@@ -72,7 +72,8 @@ class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> Data:
         """Fit, set the attributes that all estimators have, and return the samples as they were read."""
         settings, X = self.settings(), self._checked(X, reset=True)
-        method, notes = method_class(settings.method), []
+        method = method_class(settings.method)
+        notes: list[str] = []
         if method.needs_response:
             y, sample_weight = per_sample(X, y, "y"), per_sample(X, sample_weight, "sample_weight")
             (X, y, sample_weight), notes = with_response(X, y, sample_weight)

@@ -100,7 +100,7 @@ def path(subject: Subject) -> None:
                 require_sound(problem, point)
                 # A value that is not a number, such as a pair of parameters, promises no size.
                 if not subject.penalized and point.d and isinstance(value, Integral):
-                    require_within(replace(problem, s=min(value, problem.p)), point)
+                    require_within(replace(problem, s=min(int(value), problem.p)), point)
 
 
 def tuning(subject: Subject) -> None:

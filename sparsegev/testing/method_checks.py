@@ -1,5 +1,6 @@
 """The checks of a method. Each raises if the method is at fault, and may return a note on how it adapted."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from inspect import isabstract
 from pathlib import Path
@@ -23,7 +24,7 @@ from sparsegev.testing.subject import TOLERANCE, Failure, during, require, requi
 
 N, P = 400, 10
 ACTIVE = [2, 7]  # with two tables, one of each
-LINKS = {"monotone": lambda u: u, "symmetric": np.square}
+LINKS: dict[str, Callable[[Array], Array]] = {"monotone": lambda u: u, "symmetric": np.square}
 
 
 def declaration(method: type[Method]) -> None:
@@ -60,9 +61,8 @@ def determinism(method: type[Method]) -> None:
     """The same samples give the same M, and are left as they were."""
     data, untouched = _samples(method), _samples(method)
     first, again = _matrix(method, data), _matrix(method, data)
-    require(
-        np.array_equal(data.X, untouched.X) and np.array_equal(data.y, untouched.y), "It wrote to X or y."
-    )  # type: ignore[arg-type]
+    same_y = data.y is None or (data.y == untouched.y).all()
+    require(np.array_equal(data.X, untouched.X) and same_y, "It wrote to X or y.")
     require(_close(first, again), "M differs between two runs. Seed a generator inside the method.")
 
 

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import iadd
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -101,7 +103,7 @@ class Response(ABC):
 def principal_axes(centred: Array, shares: Array) -> tuple[Array, Array]:
     """The variances and axes of centred columns, whose rows have these shares. Those of no variance are left out."""
     parts = chunks(len(shares), TILE // centred.shape[1])
-    variances, axes = eigh(sum((centred[part].T * shares[part]) @ centred[part] for part in parts))
+    variances, axes = eigh(reduce(iadd, ((centred[part].T * shares[part]) @ centred[part] for part in parts)))
     kept = variances > COLLINEAR * variances[0]
     return variances[kept], axes[:, kept]
 
