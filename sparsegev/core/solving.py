@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from sparsegev.core.problem import Problem
@@ -31,6 +32,12 @@ def make_solver(solver: str | Solver, options: Mapping[str, Any] | None = None) 
     from sparsegev.core.config import validate
 
     return validate(dict(options), kind, source=f"The options of {solver}")
+
+
+@cache
+def default_solver() -> Solver:
+    """The default solver, with its default options."""
+    return make_solver(DEFAULT_SOLVER)
 
 
 def is_determined(problem: Problem, solver: Solver) -> bool:

@@ -19,18 +19,18 @@ def is_related(design: Method, Phi: Array, solution: Solution) -> bool:
     Z, F, n = columns.Z, columns.covariances, columns.effective_n
     explained = design.problem.M.diagonal()
     j = int(explained.argmax())
-    if _self_normalised(design, Z.take(np.array([j]))[:, 0] * (Phi @ F[j])) ** 2 > chdtri(r, ALPHA / p):
+    if self_normalised(design, Z.take(np.array([j]))[:, 0] * (Phi @ F[j])) ** 2 > chdtri(r, ALPHA / p):
         return True
     direction = solution.basis[:, :1]
     price = variable_costs(design, solution)[:, 0].sum() + (r - 1) * np.log(max(n, 1)) / 2
-    if _self_normalised(design, (Z @ direction)[:, 0] * (Phi @ (F.T @ direction)[:, 0])) ** 2 > price:
+    if self_normalised(design, (Z @ direction)[:, 0] * (Phi @ (F.T @ direction)[:, 0])) ** 2 > price:
         return True
     if n > FEW or explained[j] <= chance_r2(n, p, r):
         return False
     return _beats_permutations(design, Phi, explained[j])
 
 
-def _self_normalised(design: Method, products: Array) -> float:
+def self_normalised(design: Method, products: Array) -> float:
     """The z-score of a sum of products. No k samples, or k batches of replicates, can raise its square above k."""
     squares = products @ products
     if design.data.batches is not None:

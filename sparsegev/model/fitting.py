@@ -8,7 +8,7 @@ import numpy as np
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
 from sparsegev.core.settings import Settings
-from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
+from sparsegev.core.solving import default_solver, make_solver
 from sparsegev.errors import InputError
 from sparsegev.linalg.arrays import take_columns
 from sparsegev.methods import pose
@@ -41,7 +41,7 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
     design = pose(data, settings, strict=strict)
     cells = find_gross_cells(design)
     # A given s or another solver states a problem, which is solved on the data as they are.
-    repaired = cells is not None and settings.sparsity == "auto" and solver == make_solver(DEFAULT_SOLVER)
+    repaired = cells is not None and settings.sparsity == "auto" and solver == default_solver()
     if cells is not None and repaired:
         design = pose(cells.repair(data), settings, strict=strict)
 

@@ -1,1 +1,1 @@
-"""Choose s, d and the shrinkage, in the same way for every solver."""
+"""Choose s, d and the shrinkage. `tuner.py` is the way in, and `pilot.py` holds the default fit."""

@@ -38,7 +38,7 @@ COPY_SHRINKAGE = 0.1
 PRICE = 0.012
 """The risk that multiplying the number of variables by e must save."""
 
-DIRECTION_ERRORS = 1.0
+DIRECTION_ERRORS = 1.5
 """A later direction stays if it predicts held-out samples by this many standard errors."""
 
 SIGNAL_ERRORS = 4.0

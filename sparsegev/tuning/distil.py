@@ -19,9 +19,11 @@ from sparsegev.core.problem import Problem
 from sparsegev.core.solution import Solution
 from sparsegev.core.solver import Solver
 from sparsegev.linalg.arrays import Array, Indices
-from sparsegev.linalg.eigen import eigh
+from sparsegev.linalg.eigen import COLLINEAR, eigh
 from sparsegev.linalg.operators import Explicit, LowRank
+from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
+from sparsegev.methods.signal import self_normalised
 from sparsegev.tuning import constants
 from sparsegev.tuning.average import Average
 from sparsegev.tuning.curves import AVERAGE, Curve, Tuning
@@ -34,57 +36,71 @@ def distil(
 ) -> tuple[Solution, Tuning] | None:
     """The copy with the least risk plus price, or None if the average has fewer directions than are needed."""
     assert design.response is not None
-    Z, n, classes = design.columns.Z, len(Y), design.response.categorical
+    Z, n = design.columns.Z, len(Y)
     fitted = Z @ average.coefficients
-    values, axes = eigh(fitted.T @ fitted / n)
-    rank = int(np.sum(values > 1e-12))
-    # Self-normalised, so that a few extreme samples cannot make a direction look real.
-    products = (average.held_out @ axes) * (Y @ axes)
-    evidence = products.sum(axis=0) / np.maximum(np.linalg.norm(products, axis=0), 1e-300)
-    evidence *= (
-        np.sqrt(design.columns.effective_n / np.count_nonzero(Z.factors))
-        if design.data.batches is not None
-        else 1
-    )
+    variances, axes = eigh(fitted.T @ fitted / n)
+    axes = axes[:, variances > COLLINEAR * variances[0]]
+    evidence = _evidence(design, average.held_out @ axes, Y @ axes)
     d = problem.d
     if choose_d:
-        d = min(d, int(np.flatnonzero(evidence[:rank] > constants.DIRECTION_ERRORS).max(initial=0)) + 1)
-    if rank < d:
+        d = min(d, 1 + int(np.flatnonzero(evidence > constants.DIRECTION_ERRORS).max(initial=0)))
+    if axes.shape[1] < d:
         return None
     axes = axes[:, :d]
     A, fitted, held_out = average.coefficients @ axes, fitted @ axes, average.held_out @ axes
 
     tau, candidates = constants.COPY_SHRINKAGE * average.shrinkage, _candidates(problem, A)
-    part = Z.subset(candidates)
-    groups = None if problem.groups is None else np.unique(problem.groups[candidates], return_inverse=True)[1]
-    F = part.covariance_with(fitted) + tau * A[candidates]
-    S = part.gram(np.arange(len(candidates))) + tau * np.eye(len(candidates))
-    copying = Problem(
-        LowRank(F), Explicit(S), d, None, groups, candidates.searchsorted(problem.always_include)
-    )
-
-    variance = np.sum(Y * Y) / n
-    error = np.sum((Y - held_out @ axes.T) ** 2) / n + np.sum(values[:d]) + tau * np.sum(A * A)
-    grid = _sizes(copying.min_s, min(copying.n_units, copying.min_s + constants.MAX_STEPS))
-    path, losses = [], []
-    for s, copy in zip(grid, solver.path(copying, grid), strict=False):
-        path.append(replace(copy, p=problem.p, support=candidates[copy.support]))
-        losses.append(_risk((error - copy.objective) / variance, classes, d) + constants.PRICE * np.log(s))
-        best = losses.index(min(losses))
-        if s >= 1.2 * grid[best] + 3:
-            break
+    copying = _copying_problem(problem, Z, candidates, A, fitted, tau)
+    # A copy's error is the average's own, and then what it misses of Tr(A'SA).
+    error = np.sum((Y - held_out @ axes.T) ** 2) / n + np.sum(variances[:d]) + tau * np.sum(A * A)
+    curve, path = _follow(solver, copying, tau, error, np.sum(Y * Y) / n, design.response.categorical)
+    path = [replace(copy, p=problem.p, support=candidates[copy.support]) for copy in path]
+    best = int(curve.losses.argmin())
     solution = Solution.in_span(replace(problem, d=d), path[best].support, path[best].loadings)
     if solution.d < d:
         return None
 
     # The copy predicts the average's fitted values by its scores times their covariances with them.
     covariances = (Z.take(solution.support) @ solution.loadings).T @ fitted / n
-    sizes = np.array([len(copy.support) for copy in path])
-    curve = Curve(tau, grid, sizes, np.ones(len(path), dtype=bool), np.reshape(losses, (-1, 1, 1)))
     scores = held_out @ np.linalg.pinv(covariances) / np.where(Z.factors > 0, Z.factors, np.inf)[:, None]
-    return solution, Tuning(
-        AVERAGE, [curve], tau, best, d, path, scores, bool(evidence[0] > constants.SIGNAL_ERRORS)
-    )
+    predicts = bool(evidence[0] > constants.SIGNAL_ERRORS)
+    return solution, Tuning(AVERAGE, [curve], tau, best, d, path, scores, predicts)
+
+
+def _evidence(design: Method, predictions: Array, targets: Array) -> Array:
+    """For each direction, the z-score with which its held-out predictions add to those of the earlier ones."""
+    Q, R = np.linalg.qr(predictions)
+    earlier = Q @ np.triu(Q.T @ targets, 1)
+    products = Q * np.sign(R.diagonal()) * (targets - earlier)
+    return np.array([self_normalised(design, column) for column in products.T])
+
+
+def _copying_problem(
+    problem: Problem, Z: Standardized, candidates: Indices, A: Array, fitted: Array, tau: float
+) -> Problem:
+    part = Z.subset(candidates)
+    F = part.covariance_with(fitted) + tau * A[candidates]
+    S = part.gram(np.arange(len(candidates))) + tau * np.eye(len(candidates))
+    groups = None if problem.groups is None else np.unique(problem.groups[candidates], return_inverse=True)[1]
+    forced = candidates.searchsorted(problem.always_include)
+    return Problem(LowRank(F), Explicit(S), A.shape[1], None, groups, forced)
+
+
+def _follow(
+    solver: Solver, copying: Problem, tau: float, error: float, variance: float, classes: bool
+) -> tuple[Curve, list[Solution]]:
+    """Grow the copy until its risk plus price has turned."""
+    grid = _sizes(copying.min_s, min(copying.n_units, copying.min_s + constants.MAX_STEPS))
+    path, losses = [], []
+    for s, copy in zip(grid, solver.path(copying, grid), strict=False):
+        path.append(copy)
+        losses.append(
+            _risk((error - copy.objective) / variance, classes, copying.d) + constants.PRICE * np.log(s)
+        )
+        if s >= 1.2 * grid[losses.index(min(losses))] + 3:
+            break
+    sizes = np.array([len(copy.support) for copy in path])
+    return Curve(tau, grid, sizes, np.ones(len(path), dtype=bool), np.reshape(losses, (-1, 1, 1))), path
 
 
 def _sizes(least: int, most: int) -> list[int]:

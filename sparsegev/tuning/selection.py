@@ -112,7 +112,7 @@ class Selector:
 
     def held_out_scores(self, selection: Selection, solution: Solution) -> Array | None:
         """Each sample's scores by a fold that held it out, rotated to match the final directions."""
-        if not selection.fold_solutions:
+        if not selection.fold_solutions or self.design.response is None:
             return None
         design = self.design
         final = design.scores(solution, design.raw)

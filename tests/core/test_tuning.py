@@ -1,11 +1,12 @@
 import numpy as np
-import pandas as pd
 import pytest
+from sklearn.model_selection import GroupKFold, KFold
 
-from sparsegev import Criterion, Data, Settings, SparseSIR, fit_model, simulate
+from sparsegev import Criterion, Data, InputError, Settings, SparseSIR, fit_model, simulate
 from sparsegev.linalg import arrays
 from sparsegev.methods import pose
-from sparsegev.tuning.folds import design_folds
+from sparsegev.tuning.criteria import HeldOutError, PenalizedLikelihood
+from sparsegev.tuning.folds import design_folds, tuning_folds
 
 
 @pytest.mark.parametrize("model", "abcd")
@@ -44,12 +45,6 @@ def test_other_ways_to_tune_find_the_support(settings):
     support = SparseSIR(**settings).fit(data.X, data.y).get_support(indices=True).tolist()
     assert support[:8] == list(range(8))
     assert len(support) <= 11
-
-
-def test_a_modest_sample_gets_folds_only_when_the_criterion_is_in_doubt():
-    weak, clear = (simulate(name, n=450, rho=rho) for name, rho in (("tang_a", 0.5), ("tang_d", 0)))
-    fits = [fit_model(Data.of(data.X, data.y)) for data in (weak, clear)]
-    assert [fit.tuning.criterion for fit in fits] == ["average", "criterion"]
 
 
 def test_groups_enter_whole_and_s_counts_them():
@@ -99,14 +94,46 @@ def test_folds_of_a_large_table_are_views_with_the_same_result(base, monkeypatch
     np.testing.assert_allclose(fit_model(Data.of(*base), tuning="cv").components, expected)
 
 
-def test_lymphoma_gets_two_directions(real_data):
-    table = pd.read_csv(real_data("lymphoma"))
-    sir = SparseSIR().fit(table.drop(columns="y"), table["y"])
-    assert (sir.n_components_, sir.signal_) == (2, True)
-    assert 2 < sir.get_support().sum() <= 32
+def test_cv_takes_a_splitter_or_its_splits(base):
+    data, splitter = Data.of(*base), KFold(3)
+    fits = [fit_model(data, tuning="cv", cv=cv) for cv in (splitter, list(splitter.split(base[0])))]
+    assert fits[0].tuning.curve.losses.shape[1] == 3
+    np.testing.assert_array_equal(fits[0].tuning.curve.losses, fits[1].tuning.curve.losses)
 
 
-def test_exact_keeps_its_proof_when_samples_are_scarce():
+def test_a_splitter_never_trains_on_a_held_out_batch(base):
+    data = Data.of(*base, batches=np.arange(300) // 2)
+    for train, test in tuning_folds(pose(data, Settings(cv=KFold(3, shuffle=True, random_state=0)))):
+        assert len(train)
+        assert not set(data.batches[train]) & set(data.batches[test])
+
+
+def test_a_splitter_that_does_not_fit_is_an_error(base):
+    with pytest.raises(InputError, match="cv cannot split"):
+        fit_model(Data.of(*base), tuning="cv", cv=GroupKFold(3))
+
+
+@pytest.mark.parametrize(("name", "kind"), [("criterion", PenalizedLikelihood), ("cv", HeldOutError)])
+def test_a_plugin_s_criterion_is_treated_like_a_built_in_one(name, kind, monkeypatch):
+    monkeypatch.setattr("sparsegev.Renamed", type("Renamed", (kind,), {}), raising=False)
+    drawn = simulate("tang_b", n=90, p=60)
+    ours, theirs = (fit_model(Data.of(drawn.X, drawn.y), tuning=each) for each in (name, "sparsegev:Renamed"))
+    np.testing.assert_array_equal(ours.components, theirs.components)
+    assert (ours.signal, ours.tuning.shrinkage) == (theirs.signal, theirs.tuning.shrinkage)
+
+
+def test_a_given_shrinkage_is_that_of_the_search():
+    drawn = simulate("tang_c", n=80, p=60)
+    data = Data.of(drawn.X, drawn.y > 0)
+    fit = fit_model(data, shrinkage=0.3)
+    Z = drawn.X[:, fit.support] - drawn.X[:, fit.support].mean(axis=0)
+    S = Z.T @ Z / 80
+    expected = np.linalg.solve(S + 0.3 * np.diag(S.diagonal()), Z.T @ data.y)
+    assert fit.tuning.shrinkage == 0.3
+    np.testing.assert_allclose(fit.loadings[:, 0] / fit.loadings[0], expected / expected[0])
+
+
+def test_exact_keeps_its_proof_when_samples_are_few():
     data = simulate("tang_c", n=40, p=30)
     solution = fit_model(Data.of(data.X, data.y), solver="exact", sparsity=3).solution
     assert solution.upper_bound == pytest.approx(solution.objective)

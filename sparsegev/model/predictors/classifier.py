@@ -9,7 +9,7 @@ from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.eigen import whitener
 
 RIDGE = 0.03  # on whitened inputs; it only keeps the odds finite where classes are separated
-DOUBTS = np.geomspace(1e-6, 0.3, 60)
+DOUBTS = np.geomspace(1e-6, 0.04, 50)  # the largest already rules out any call at 99%
 
 
 @dataclass(frozen=True, eq=False)
