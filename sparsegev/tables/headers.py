@@ -21,8 +21,10 @@ def is_title(row: list[str], below: list[str], width: int, usual: int) -> bool:
         return True
     if row[0].startswith("#") and is_word(row[0]):
         # Some programs start the header itself with #, as in "#OTU ID". It then fits the data, which come next.
-        fits = len(row) <= width and len(words) >= max(usual - 1, 2) and not below[0].startswith("#")
-        return not fits or (row[0].startswith("# ") and not any(map(is_number, below)))
+        names = {word.lstrip("#") for word in words}
+        fits = len(row) <= width and len(words) >= usual - 1 and 2 * len(names) > max(len(words), 2)
+        is_last = not below[0].startswith("#")
+        return not (fits and is_last) or (row[0].startswith("# ") and not any(map(is_number, below)))
     if re.fullmatch(NUMBER, words[0]):
         return False
     if len(row) < width - 1 or (2 * len(words) < usual and len(words) <= 3):
@@ -42,6 +44,8 @@ def names_variables(first: list[str], below: list[list[str]]) -> bool:
         return True
     if _is_even(values, 0.1) or _has_odd_label(first, below) or _is_axis(first, below):
         return True
+    if is_monotone(values, 8) and below and all(_order(_values(row)) < 0.6 for row in below[-2:]):
+        return True
     is_whole = len(set(values)) == len(values) > 1 and not any(map(FRACTION.fullmatch, first))
     return is_whole and 2 * sum(bool(FRACTION.fullmatch(cell)) for cell in second) > len(second)
 
@@ -54,21 +58,27 @@ def continues_header(row: list[str], below: list[list[str]], has_axes: bool) -> 
     return has_axes and _is_axis(row, below)
 
 
-def is_monotone(values: np.ndarray) -> bool:
+def is_monotone(values: np.ndarray, least: int = MIN_AXIS) -> bool:
     """Tell whether there are enough numbers, all rising or all falling, to be an axis such as wavelengths."""
-    return len(values) >= MIN_AXIS and abs(np.sign(np.diff(values)).sum()) == len(values) - 1
+    return len(values) >= least and _order(values) == 1
+
+
+def _order(values: np.ndarray) -> float:
+    """1 for numbers that only rise or only fall, and about 0 for numbers in no order."""
+    return abs(np.sign(np.diff(values)).sum()) / max(len(values) - 1, 1)
 
 
 def _is_axis(row: list[str], below: list[list[str]]) -> bool:
     """Tell whether a row's numbers are in order, and the row stands out from those below."""
-    values, others = _values(row), [_values(other) for other in below]
-    if len(below) < 3 or not is_monotone(values):
+    if len(below) < 3:
         return False
-    if (_has_odd_label(row, below) or _is_even(values, 0.3)) and not is_monotone(others[-1]):
-        return True
     # The nearest rows may be further axes, so the last two stand for the data.
-    data = np.abs(np.concatenate(others[-2:]))
-    return len(data) > 0 and np.abs(values).min() > 10 * data.max() > 0
+    values, others = _values(row), [_values(other) for other in below[-2:]]
+    is_far = np.abs(values).min(initial=np.inf) > 10 * np.abs(np.concatenate(others)).max(initial=0) > 0
+    is_odd = _has_odd_label(row, below)
+    if is_far:
+        return is_monotone(values, 3 if is_odd else MIN_AXIS)
+    return is_monotone(values) and (is_odd or _is_even(values, 0.3)) and not is_monotone(others[-1])
 
 
 def _has_odd_label(row: list[str], below: list[list[str]]) -> bool:

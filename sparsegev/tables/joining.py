@@ -129,7 +129,7 @@ def label_rows(
         raise InputError(
             f"The ids in {labels.path} name the variables of {data.path}, not its samples. {advice}."
         )
-    if samples and not keys and not counts_rows(samples):
+    if samples and not keys and not (counts_rows(samples) or data.is_oriented):
         raise InputError(
             f"{data.path} has sample ids ({listing(samples, 3)}), but no column of {labels.path} holds them. "
             "Add the ids to the labels, or check whether the data need --transpose."

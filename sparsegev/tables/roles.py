@@ -53,7 +53,9 @@ def id_columns(table: Table, taken: Collection[int]) -> list[int]:
         if any(map(FRACTION.fullmatch, head)) and not any(map(is_word, head)):
             continue
         is_text = not any(is_number(cell) or QUANTITY.fullmatch(cell) for cell in head)
-        is_code = is_text or any(map(LEADING_ZERO.fullmatch, head))
+        # Beside a header of wavelengths, a column with a word for its name holds no measurement.
+        is_corner = len(free) > 3 and is_word(name) and all(is_number(table.header[k]) for k in free[1:])
+        is_code = is_text or is_corner or any(map(LEADING_ZERO.fullmatch, head))
         repeats, is_counter = len(set(head)) < len(head), counts_rows(head)
         # R's read.csv renames row names to X.
         if is_named or (name == "X" and is_counter) or (is_code and not repeats):

@@ -14,12 +14,13 @@ from sparsegev.tables.table import HEAD, Table, completed
 _VARIABLE = re.compile("gene|entrez|probe|feature|variable|wave|name", re.IGNORECASE)
 # What standard tables say about each variable, in lower case and without punctuation.
 _ID = re.compile(
-    r"(entrez|ensembl|ncbi|refseq|uniprot|hgnc|hugo|gene|transcript|protein|probe(set)?|feature|peak|otu)"
+    r"(entrez|ensembl|ncbi|refseq|uniprot|hgnc|hugo|gene|transcript|protein|probe(set)?|feature|peak|otu|locus)"
     r"(gene)?(ids?|symbols?|names?)?|tax(on|onomy)?(id)?|symbol|snp|rsid|(row)?id"
 )
 _FACT = re.compile(
     r"chr(om(osome)?)?(name)?|seqnames?|strand|(chrom|tx|gene)?(start|end|stop)(pos(ition)?|bp)?|position"
-    r"|mapinfo|\D*length(bp|nm)?|width|gc(content|percent)|(gene|bio|genebio)type|basemean|mass|ppm"
+    r"|bp(start|end)|tss|coord(inates?)?|mapinfo|\D*length(k?bp?|nm)?|width"
+    r"|gc(content|percent)|(gene|bio|genebio)type|basemean|mass|ppm"
     r"|(row)?(mz|retentiontime)(med|min|max)?|wavenumbers?(cm1)?|ramanshift(cm1)?"
 )
 _SHORT_FACT = re.compile("pos|bp|cm|gc|ref|alt|counted|rt(med|min|max)?")  # Alone, these could be samples.
@@ -60,7 +61,7 @@ def transposed(table: Table, source: Source) -> Table:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+    return re.sub(r"[\W_]", "", name.lower().removesuffix(".1"))  # As R and pandas rename a repeat.
 
 
 def _name_column(table: Table, source: Source, excluded: set[int]) -> int | None:
@@ -91,13 +92,15 @@ def _name_column(table: Table, source: Source, excluded: set[int]) -> int | None
 
 
 def _holds_codes(table: Table, j: int, samples: list[int]) -> bool:
-    """Tell annotation of any name by its numbers: whole and large, beside samples that have fractions."""
+    """Tell annotation of any name: large whole numbers, beside samples that have fractions or are named alike."""
     values = table.take(np.arange(len(table.rows))[HEAD]).numbers([j, *samples])
     values = np.abs(values[np.isfinite(values).all(axis=1)])
     if len(values) < 8:  # Fewer look like this by chance.
         return False
     is_whole, typical = (values == values.round()).all(axis=0), np.median(values, axis=0)
-    return is_whole[0] and not is_whole[1:].any() and typical[0] > 10 * typical[1:].max()
+    own, *others = (re.sub(r"\d+", "0", table.header[k]) for k in (j, *samples))
+    stands_out = not is_whole[1:].any() or (len(set(others)) == 1 and own not in others and "0" not in own)
+    return is_whole[0] and stands_out and typical[0] > 10 * max(*typical[1:], 1)
 
 
 def _refuse_text(table: Table, columns: list[int]) -> None:

@@ -39,7 +39,7 @@ def assert_whole(data, names=GENES):
         {"Entrez_Gene_Id": CODES},
         {"Chr": "chr1", "Start": CODES, "End": CODES + 900, "Strand": "+", "Length": 901},
         {"row m/z": CODES / 100, "row retention time": 1.5},
-        {"locus": CODES},
+        {"anchor": CODES},
     ],
 )
 def test_annotation_is_no_sample(save, genes, annotation):
@@ -95,6 +95,23 @@ def test_headers_of_numbers_and_second_headers(save, genes, names, further):
     assert_whole(read_dataset(Source(save(text))), names)
 
 
+def test_annotation_of_any_name_beside_counts(save, genes):
+    genes = genes.round()
+    genes.insert(0, "anchor", CODES)
+    assert read_dataset(Source(save(genes.to_csv()), transpose=True)).ids.tolist() == IDS
+
+
+@pytest.mark.parametrize("ids", [list("abcdefghijkl"), range(1, 13)])
+def test_masses_above_any_ids(save, ids):
+    frame = pd.DataFrame(X * 100, pd.Index(ids, name="Spectrum"), [50.1, 77, 78.9, 101, 155, 160, 201, 333])
+    assert read_dataset(Source(save(frame.to_csv()))).X.shape == (12, 8)
+
+
+def test_a_second_axis_of_few_bands(save, genes):
+    text = "Spectrum,1100,1102,1107\nWavenumber,9086,9069,9032\n" + genes.T.iloc[:, :3].to_csv(header=False)
+    assert read_dataset(Source(save(text))).ids.tolist() == IDS
+
+
 def test_names_below_a_row_of_groups(save, genes):
     assert_whole(read_dataset(Source(save("Info" + ",Blood" * 4 + ",Liver" * 4 + "\n" + genes.T.to_csv()))))
 
@@ -138,6 +155,7 @@ def test_a_column_of_wavelengths_names_the_variables(save, genes):
             "!table_end\n",
         ),
         ("# Constructed from biom file\n", "#OTU ID", ""),
+        ("#STRING" + "\tNUMBER" * 12 + "\n#1" + "\t1" * 12 + "\n", "gene", ""),
         ("##source=x\n" * 300, "gene", "# the end\n"),
     ],
 )
