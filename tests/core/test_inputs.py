@@ -173,7 +173,7 @@ def test_missing_values_are_located(base):
     with pytest.raises(ValueError, match="0 sample"):
         chosen(X[:0], y[:0])
     with pytest.raises(InputError, match="patient"):
-        chosen(pd.DataFrame(X).assign(patient=[f"P{i}" for i in range(300)]), y)
+        chosen(frame[["a", "b"]].assign(patient=[f"P{i}" for i in range(300)]), y)
 
 
 @pytest.mark.parametrize(("n", "p"), [(60, 200), (1000, 100)])
