@@ -23,6 +23,7 @@ from sparsegev.linalg.eigen import COLLINEAR, eigh
 from sparsegev.linalg.operators import Explicit, LowRank
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
+from sparsegev.methods.response import ResponseKind
 from sparsegev.methods.signal import self_normalised
 from sparsegev.tuning import constants
 from sparsegev.tuning.average import Average
@@ -53,7 +54,7 @@ def distil(
     copying = _copying_problem(problem, Z, candidates, A, fitted, tau)
     # A copy's error is the average's own, and then what it misses of Tr(A'SA).
     error = np.sum((Y - held_out @ axes.T) ** 2) / n + np.sum(variances[:d]) + tau * np.sum(A * A)
-    curve, path = _follow(solver, copying, tau, error, np.sum(Y * Y) / n, design.response.categorical)
+    curve, path = _follow(solver, copying, tau, error, np.sum(Y * Y) / n, design.response.kind)
     path = [replace(copy, p=problem.p, support=candidates[copy.support]) for copy in path]
     best = int(curve.losses.argmin())
     solution = Solution.in_span(replace(problem, d=d), path[best].support, path[best].loadings)
@@ -87,7 +88,7 @@ def _copying_problem(
 
 
 def _follow(
-    solver: Solver, copying: Problem, tau: float, error: float, variance: float, classes: bool
+    solver: Solver, copying: Problem, tau: float, error: float, variance: float, kind: ResponseKind
 ) -> tuple[Curve, list[Solution]]:
     """Grow the copy until its risk plus price has turned."""
     grid = _sizes(copying.min_s, min(copying.n_units, copying.min_s + constants.MAX_STEPS))
@@ -95,7 +96,7 @@ def _follow(
     for s, copy in zip(grid, solver.path(copying, grid), strict=False):
         path.append(copy)
         losses.append(
-            _risk((error - copy.objective) / variance, classes, copying.d) + constants.PRICE * np.log(s)
+            _risk((error - copy.objective) / variance, kind, copying.d) + constants.PRICE * np.log(s)
         )
         if s >= 1.2 * grid[losses.index(min(losses))] + 3:
             break
@@ -118,10 +119,11 @@ def _candidates(problem: Problem, A: Array) -> Indices:
     return problem.variables_of(problem.units_of(np.union1d(largest, problem.always_include)))
 
 
-def _risk(unexplained: float, classes: bool, d: int) -> float:
-    """What a user loses at this share of unexplained variance: the error rate for classes, or else the RMSE."""
+def _risk(unexplained: float, kind: ResponseKind, d: int) -> float:
+    """What a user loses at this share of unexplained variance: the RMSE, or the rate of wrong calls or pairs."""
     unexplained = min(max(unexplained, 1e-12), 1)
-    if not classes:
+    if kind == "numbers":
         return unexplained**0.5
-    # The error of two normal classes. More directions give more ways to err, though not independent ones.
-    return float(np.sqrt(d) * ndtr(-np.sqrt(1 / unexplained - 1)))
+    # For calls and pairs, the error of two normal classes.
+    risk = unexplained**0.5 if kind == "several" else ndtr(-np.sqrt(1 / unexplained - 1))
+    return float(np.sqrt(d) * risk)  # each direction is another way to err, though not an independent one
