@@ -101,7 +101,7 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
         raise np.linalg.LinAlgError("The directions are collinear.")
     B = B @ rotation
     white = B.T @ variables.x
-    shrink = 1 / np.sqrt(1 + (white * white).sum(axis=0) / REACH**2)
+    shrink = nearness(white)
     scores = white * shrink
     basis = Basis(np.vstack([scores, outcome.context]), outcome.linear)
 
@@ -154,6 +154,11 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
         gain=gain,
         covariance=dispersion * covariance,
     )
+
+
+def nearness(white: Array) -> Array:
+    """The factor that draws each sample's white scores into the ball."""
+    return 1 / np.sqrt(1 + (white * white).sum(axis=0) / REACH**2)
 
 
 def _trust(q: Array) -> Array:

@@ -33,8 +33,8 @@ class Outcome:
     Z : Standardized
     rows : ndarray or slice
         The rows of Z that are used.
-    z, blur : ndarray
-        From `normal_scores`.
+    y, z, blur : ndarray
+        The response, and the two results of `normal_scores`.
     weights : ndarray
         They add up to the effective number of samples.
     linear : ndarray
@@ -46,6 +46,7 @@ class Outcome:
 
     Z: Standardized
     rows: Indices | slice
+    y: Array
     z: Array
     blur: Array
     weights: Array
@@ -65,7 +66,7 @@ class Outcome:
             regressors = np.hstack([basis, Z.plain.take(support)[rows] * factors[:, None]])
             effects = np.linalg.lstsq(regressors, factors * z)[0][1 : len(linear)]
             context = effects[None] @ linear[1:] / np.linalg.norm(effects)
-        return cls(Z, rows, z, blur, weights, linear, context)
+        return cls(Z, rows, y[rows], z, blur, weights, linear, context)
 
     def read(self, index: Indices) -> Array:
         """These variables' centred and scaled values, one variable a row, with the covariates left in."""

@@ -6,8 +6,9 @@ from sparsegev.core.solution import Solution
 from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
 from sparsegev.errors import InputError
 from sparsegev.methods.base import Method
-from sparsegev.polish.forward import Forward, fit_forward
+from sparsegev.polish.forward import Forward, fit_forward, nearness
 from sparsegev.polish.search import Search
+from sparsegev.polish.smoother import Basis, Smoother
 from sparsegev.polish.wald import Wald
 from sparsegev.tuning.curves import Tuning
 
@@ -17,11 +18,20 @@ MAX_LOADINGS = 400  # a scoring step costs n times the square of their number
 SAMPLES_TO_FIT = 30, 5
 """A fit needs this many samples for its smoothers, and this many more for each loading."""
 
-SAMPLES_TO_TRUST = 120, 10
-"""The same for "auto" to keep a fit, and for standard errors: from here on, 95% intervals cover over 90%."""
+SAMPLES_TO_KEEP = 100, 4
+"""The same for "auto", which leaves a larger model to the shrinkage of the tuner."""
 
-BEYOND_DOUBT = 5.0
-"""A variable that pays this many times its price would be chosen in any sample. On real data, most pay 1 to 4."""
+SAMPLES_TO_TEST = 120, 10
+"""The same for standard errors and p-values: from here on, 95% intervals cover over 90%."""
+
+MOST, STRONG = 0.75, 4.0
+"""A polish confirms the folds' choice if it keeps this share of it, and its median unit pays this many prices.
+
+Where many variables matter a little, as in most real data, it keeps fewer, or they pay less, and it predicts worse.
+"""
+
+WORSE = 1.15
+"""A smaller model is refused if it significantly raises the squared error of y by this factor."""
 
 
 def room(design: Method, samples: tuple[int, int]) -> int:
@@ -29,7 +39,7 @@ def room(design: Method, samples: tuple[int, int]) -> int:
     return min(int(design.columns.effective_n - samples[0]) // samples[1], MAX_LOADINGS)
 
 
-def is_wanted(design: Method, solution: Solution, tuning: Tuning) -> bool:
+def is_wanted(design: Method, solution: Solution) -> bool:
     """Whether to search at all."""
     settings, response = design.settings, design.response
     is_number = response is not None and response.kind == "numbers"
@@ -45,13 +55,14 @@ def is_wanted(design: Method, solution: Solution, tuning: Tuning) -> bool:
         return False
     if make_solver(settings.solver, settings.solver_options) != make_solver(DEFAULT_SOLVER):
         return False
-    # The criterion's variables may be mostly false, on skewed predictors. Those that folds keep are mostly useful.
-    needed = SAMPLES_TO_FIT if tuning.held_out is None else SAMPLES_TO_TRUST
-    return room(design, SAMPLES_TO_TRUST) > 0 and solution.loadings.size <= room(design, needed)
+    return solution.loadings.size <= room(design, SAMPLES_TO_KEEP)
 
 
-def is_better(search: Search, fit: Forward, start: Forward, tuning: Tuning) -> bool:
-    """Whether "auto" keeps the search's result in place of the solver's answer."""
+def is_better(search: Search, fit: Forward, start: Forward, solution: Solution, tuning: Tuning) -> bool:
+    """Whether "auto" keeps the search's result. `start` is its first fit, on the variables of the solver's solution."""
+    kept = np.mean((start.variables.index[:, None] == fit.variables.index).any(axis=1))
+    if (kept < 1 or fit.d < solution.d) and _predicts_y_worse(fit, start, solution):
+        return False
     if tuning.held_out is None:
         # Both were chosen by a penalised likelihood on the same samples, so they compete on equal terms.
         return search.criterion(fit) <= search.criterion(start)
@@ -64,11 +75,20 @@ def is_better(search: Search, fit: Forward, start: Forward, tuning: Tuning) -> b
     gain = held_out.deviance - fit.deviance
     if gain > search.price(fit):
         return True
-    # The prices allow for luck in the choice of variables. Keeping only the solver's surest ones takes none.
+    # The prices allow for luck in the choice of variables, and confirming the folds' choice takes little.
     wald = Wald(fit, search.units)
-    sure = wald.statistics() > BEYOND_DOUBT * search.units.prices(wald.units, fit.d)
-    return bool(
-        gain > 0
-        and (sure | search.units.forced[wald.units]).all()
-        and set(fit.variables.index) <= set(start.variables.index)
-    )
+    strength = np.median(wald.statistics() / search.units.prices(wald.units, fit.d))
+    return bool(gain > 0 and kept >= MOST and strength > STRONG)
+
+
+def _predicts_y_worse(fit: Forward, start: Forward, solution: Solution) -> bool:
+    """What matters little to the ranks of y can matter much to y, which is what users predict."""
+    outcome, weights = fit.outcome, fit.outcome.weights
+    solver_scores = outcome.white(solution.loadings[:, :MAX_D].T @ start.variables.x)
+    y, errors = (outcome.y - outcome.y.mean()) / outcome.y.std(), []
+    for scores in (solver_scores * nearness(solver_scores), fit.scores):
+        smoother = Smoother(Basis(np.vstack([scores, outcome.context]), outcome.linear), weights, 0.1)
+        errors.append(((y - smoother.fit(y)) / (1 - smoother.freedom / outcome.n)) ** 2)
+    loss = errors[1] - errors[0]
+    is_significant = weights @ loss > 2 * np.sqrt(weights @ loss**2)
+    return bool(is_significant and weights @ errors[1] > WORSE * (weights @ errors[0]))

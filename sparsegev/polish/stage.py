@@ -8,7 +8,15 @@ from sparsegev.linalg.eigen import eigh, whitener
 from sparsegev.methods.base import Method
 from sparsegev.polish.forward import Forward
 from sparsegev.polish.outcome import Outcome
-from sparsegev.polish.policy import MAX_D, SAMPLES_TO_FIT, SAMPLES_TO_TRUST, is_better, is_wanted, room
+from sparsegev.polish.policy import (
+    MAX_D,
+    SAMPLES_TO_FIT,
+    SAMPLES_TO_KEEP,
+    SAMPLES_TO_TEST,
+    is_better,
+    is_wanted,
+    room,
+)
 from sparsegev.polish.result import Polish
 from sparsegev.polish.search import Search, has_converged
 from sparsegev.polish.wald import Units
@@ -17,7 +25,7 @@ from sparsegev.tuning.curves import Tuning
 
 def polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None:
     """Polish a solver's answer if the settings ask for it. None means that the answer stands as it is."""
-    if not is_wanted(design, solution, tuning):
+    if not is_wanted(design, solution):
         return None
     try:
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
@@ -49,9 +57,11 @@ def _polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None
         if len(problem.units_of(fit.variables.index)) > s:
             return None
 
-    ample = fit.B.size <= room(design, SAMPLES_TO_TRUST)
-    if settings.polish == "auto" and not (ample and is_better(search, fit, start, tuning)):
+    if settings.polish == "auto" and (
+        fit.B.size > room(design, SAMPLES_TO_KEEP) or not is_better(search, fit, start, solution, tuning)
+    ):
         return None
+    ample = fit.B.size <= room(design, SAMPLES_TO_TEST)
     tested = ample and fit.d == found.d and has_converged(fit) and data.batches is None
     return Polish.of(fit, problem, units, tested=tested)
 
