@@ -55,6 +55,10 @@ class Adjustment:
         )
 
     @cached_property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    @cached_property
     def factors(self) -> Array:
         """The square roots of the weights."""
         return np.sqrt(self.weights)

@@ -115,7 +115,7 @@ class Standardized:
         part = take_columns(self.X, self.columns[index], rows)
         part -= self.mean[index]
         if self.slopes is not None:
-            part -= self._regressors[rows, 1:] @ self.slopes[:, index]
+            part -= (self.slopes[:, index].T @ self._regressors[rows, 1:].T).T  # by column, as `part` is
         return part
 
     @property
@@ -151,7 +151,9 @@ class Standardized:
         return self._covariances(V, product), (_only(magnitudes, self.columns) / (len(U) * self.scale)).T
 
     def _scaled(self, V: Array, rows: slice = slice(None)) -> Array:
-        return V if self.adjustment is None else self.adjustment.factors[rows, None] * V
+        if self.adjustment is None or not self.adjustment.is_weighted:
+            return V
+        return self.adjustment.factors[rows, None] * V
 
     def _covariances(self, V: Array, product: Array) -> Array:
         """The covariances of `residuals` with V, from V'X."""
