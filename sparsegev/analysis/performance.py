@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ class Performance:
         calls = self.answers.argmax(axis=2)
         for k, label in enumerate(target.classes):
             inside, called = target.y == label, np.mean(calls == k, axis=0)
-            row: dict[str, float] = {"samples": np.count_nonzero(inside)}
+            row: dict[str, Any] = {"samples": np.count_nonzero(inside)}
             for name, among, right in (("sensitivity", inside, called), ("specificity", ~inside, 1 - called)):
                 if trials := target.independent(self.batch, among):
                     row[name] = np.average(right, weights=target.weights * among)
@@ -123,7 +124,7 @@ def summarise(
     target: Target, answers: Array, batch: Indices, rng: np.random.Generator, baseline: Array | None = None
 ) -> pd.DataFrame:
     """The `summary` of a `Performance`. `baseline` is what the covariates alone answered, to be set beside it."""
-    repeats, seed = measure_repeats(target, answers), rng.integers(2**63)
+    repeats, seed = measure_repeats(target, answers), int(rng.integers(2**63))
     mean, draws = repeats.mean(), _bootstrap(target, answers, batch, seed)
     low, high = draws.quantile(0.025), draws.quantile(0.975)
     # The bootstrap collapses when no sample is misclassified, so a proportion gets at least Wilson's interval.
@@ -146,8 +147,7 @@ def wilson(share: float, trials: float) -> tuple[float, float]:
     """Wilson's 95% interval for a proportion."""
     pull = Z**2 / trials
     centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = np.clip([centre - reach, centre + reach] / np.float64(1 + pull), 0, 1)
-    return low, high
+    return max((centre - reach) / (1 + pull), 0), min((centre + reach) / (1 + pull), 1)
 
 
 def _bootstrap(target: Target, answers: Array, batch: Indices, seed: int) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Plots of held-out predictions. Each takes an assessed `Analysis`, or the `Performance` on a second cohort."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -36,15 +36,15 @@ RISK_COLORS = {"low": COLORS[0], "middle": MUTED, "high": COLORS[1]}
 
 
 @styled
-def plot_predictions(result: Analysis | Performance, ax: Axes | None = None, *, response: int = 1) -> Axes:
+def plot_predictions(analysis: Analysis | Performance, ax: Axes | None = None, *, response: int = 1) -> Axes:
     """The first repeat's predictions against the truth, for the response or for one of several (counted from 1).
 
     Classes get their confusion matrix, and censored times get `plot_survival`.
     """
-    performance, target = _held_out(result, Predicted, "a response")  # type: ignore[type-abstract]
+    performance, target = _held_out(analysis, Predicted, "a response")  # type: ignore[type-abstract]
     if isinstance(target, Times):
-        return plot_survival(result, ax)
-    ax, name = ax or new_axes(), literal(result.response) if isinstance(result, Analysis) else "response"
+        return plot_survival(analysis, ax)
+    ax, name = ax or new_axes(), literal(analysis.response) if isinstance(analysis, Analysis) else "response"
     if performance.confusion is not None:
         _confusion(ax, performance.confusion)
     else:
@@ -63,9 +63,9 @@ def plot_predictions(result: Analysis | Performance, ax: Axes | None = None, *, 
 
 
 @styled
-def plot_roc(result: Analysis | Performance, ax: Axes | None = None) -> Axes:
+def plot_roc(analysis: Analysis | Performance, ax: Axes | None = None) -> Axes:
     """The ROC curve of each class against the rest, over all the repeats. Two classes share one curve."""
-    (performance, target), ax = _held_out(result, Classes, "classes"), ax or new_axes()
+    (performance, target), ax = _held_out(analysis, Classes, "classes"), ax or new_axes()
     assert performance.by_class is not None
     repeats, areas, lines, labels = len(performance.answers), performance.by_class["auc"].to_numpy(), [], []
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
@@ -83,12 +83,12 @@ def plot_roc(result: Analysis | Performance, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def plot_calibration(result: Analysis | Performance, ax: Axes | None = None) -> Axes:
+def plot_calibration(analysis: Analysis | Performance, ax: Axes | None = None) -> Axes:
     """How often a probability came true, in bins of the first repeat's probabilities, with 95% intervals.
 
     The probability is that of the second of two classes, or else that of the predicted class.
     """
-    (performance, target), ax = _held_out(result, Classes, "classes"), ax or new_axes()
+    (performance, target), ax = _held_out(analysis, Classes, "classes"), ax or new_axes()
     answers, is_binary = performance.answers[0], len(target.classes) == 2
     claimed = np.ones(len(answers), dtype=int) if is_binary else answers.argmax(axis=1)
     probability, came_true = answers[np.arange(len(answers)), claimed], target.y == target.classes[claimed]
@@ -114,9 +114,9 @@ def plot_calibration(result: Analysis | Performance, ax: Axes | None = None) -> 
 
 
 @styled
-def plot_survival(result: Analysis | Performance, ax: Axes | None = None) -> Axes:
+def plot_survival(analysis: Analysis | Performance, ax: Axes | None = None) -> Axes:
     """Kaplan-Meier curves for the thirds of held-out risk, with 95% bands and the numbers still at risk."""
-    (performance, target), ax = _held_out(result, Times, "censored times"), ax or new_axes(height=4.2)
+    (performance, target), ax = _held_out(analysis, Times, "censored times"), ax or new_axes(height=4.2)
     assert performance.survival_curves is not None
     start, end = min(target.y["time"].min(), 0), target.y["time"].max()
     ticks = [tick for tick in MaxNLocator(6).tick_values(start, end) if start <= tick <= end]
@@ -131,7 +131,7 @@ def plot_survival(result: Analysis | Performance, ax: Axes | None = None) -> Axe
         if len(censored := curve[curve["censored"] > 0]) <= 100:
             ax.plot(censored["time"], censored["survival"], "|", color=color, markersize=5)
         at_risk.append((group, np.r_[curve["at_risk"], 0][np.searchsorted(curve["time"], ticks)]))
-    name = literal(result.response) if isinstance(result, Analysis) else "time"
+    name = literal(analysis.response) if isinstance(analysis, Analysis) else "time"
     ax.set(xlabel=name, ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     _numbers_at_risk(ax, ticks, at_risk)
@@ -139,8 +139,8 @@ def plot_survival(result: Analysis | Performance, ax: Axes | None = None) -> Axe
     return ax
 
 
-def _held_out(result: Analysis | Performance, kind: type[T], needs: str) -> tuple[Performance, T]:
-    performance = result.assessment if isinstance(result, Analysis) else result
+def _held_out(analysis: Analysis | Performance, kind: type[T], needs: str) -> tuple[Performance, T]:
+    performance = analysis.assessment if isinstance(analysis, Analysis) else analysis
     if performance is None or not isinstance(performance.target, kind):
         raise InputError(
             f"There are no held-out predictions for this plot: it needs {needs}, and a call of assess()."
@@ -165,7 +165,7 @@ def _confusion(ax: Axes, table: pd.DataFrame) -> None:
 
 def _numbers_at_risk(ax: Axes, ticks: list[float], groups: list[tuple[str, Array]]) -> None:
     """A row under the axis for each group."""
-    look = {"textcoords": "offset points", "va": "top", "fontsize": 8}
+    look: dict[str, Any] = {"textcoords": "offset points", "va": "top", "fontsize": 8}
     ax.annotate("At risk", (0, 0), (-12, -24), xycoords="axes fraction", ha="right", **look)
     for row, (group, counts) in enumerate(groups):
         drop, color = -36 - 11 * row, RISK_COLORS[group]

@@ -58,7 +58,9 @@ def plot_scores(analysis: Analysis, ax: Axes | None = None) -> Axes:
         values, name = _numbers(analysis, 1)
         # Colouring by rank keeps a few extreme values from taking the whole scale.
         ranks = np.searchsorted(np.sort(values), values) / max(data.n - 1, 1)
-        points = ax.scatter(*scores.T, c=ranks, vmin=0, vmax=1, cmap="viridis", **marks(data.n))
+        points = ax.scatter(
+            scores[:, 0], scores[:, 1], c=ranks, vmin=0, vmax=1, cmap="viridis", **marks(data.n)
+        )
         bar, ticks = ax.figure.colorbar(points, ax=ax, label=name), np.linspace(0, 1, 5)
         bar.set_ticks(ticks.tolist(), labels=[f"{q:.3g}" for q in np.quantile(values, ticks)])
     else:

@@ -81,7 +81,7 @@ def _tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 def _page(analysis: Analysis, files: list[str], record: dict[str, Any]) -> str:
     fit, assessment, found = analysis.fit, analysis.assessment, analysis.fit.signal is not False
-    cards = []
+    cards: list[tuple[str, str | None, str]] = []
     if found:
         size = ("Variables", f"{len(fit.support):,}", f"of {fit.p - len(fit.covariates):,}")
         cards += [size, ("Directions", str(fit.solution.d), "")]
