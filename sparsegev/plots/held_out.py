@@ -131,8 +131,7 @@ def plot_survival(analysis: Analysis | Performance, ax: Axes | None = None) -> A
         if len(censored := curve[curve["censored"] > 0]) <= 100:
             ax.plot(censored["time"], censored["survival"], "|", color=color, markersize=5)
         at_risk.append((group, np.r_[curve["at_risk"], 0][np.searchsorted(curve["time"], ticks)]))
-    name = literal(analysis.response) if isinstance(analysis, Analysis) else "time"
-    ax.set(xlabel=name, ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
+    ax.set(xlabel="Time", ylabel="Share without an event", ylim=(0, 1.02), xticks=ticks)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     _numbers_at_risk(ax, ticks, at_risk)
     legend_above(ax)

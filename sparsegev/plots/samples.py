@@ -113,7 +113,7 @@ def _numbers(analysis: Analysis, response: int) -> tuple[Array, str]:
     whole_number("response", response, 1, y.shape[1] if y.ndim > 1 else 1)
     if y.ndim > 1:
         return y[:, response - 1], literal(response_names(y, analysis.data.y_names)[response - 1])
-    return y["time"] if y.dtype.names else y.astype(float), literal(analysis.response)
+    return (y["time"], "Time") if y.dtype.names else (y.astype(float), literal(analysis.response))
 
 
 def _by_class(ax: Axes, scores: Array, y: Array, classes: Array, name: str) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sparsegev.analysis import Analysis, Performance
 from sparsegev.errors import listing
+from sparsegev.linalg.arrays import Indices
 from sparsegev.preparation import describe
 from sparsegev.report.values import count, versions
 
@@ -54,7 +55,7 @@ def summary(analysis: Analysis) -> dict[str, Any]:
         "constant": [names[j] for j in analysis.constant],
         "covariates": [names[j] for j in fit.covariates],
         "twins": {names[copy]: names[kept] for copy, kept in fit.twins.items()},
-        "copies": [list(map(str, analysis.sample_names[rows])) for rows in analysis.copies],
+        "copies": [list(map(str, analysis.sample_names[rows])) for rows in _copies(analysis)],
         "gross_cells": gross_cells(analysis),
         "notes": notes(analysis),
         "variables": records(analysis.variables),
@@ -119,6 +120,12 @@ def gross_cells(analysis: Analysis) -> list[dict[str, Any]]:
     ]
 
 
+def _copies(analysis: Analysis) -> list[Indices]:
+    """The sets of copies that were kept together. A plain fit that met none is spared the full search for them."""
+    was_split = analysis.assessment or analysis.stability or analysis.evidence
+    return analysis.copies if was_split or analysis.fit.n_copied else []
+
+
 def measure_name(measure: str) -> str:
     """What people call a measure, such as "r2", or "r2_NAME" for one of several responses."""
     if measure in MEASURES:
@@ -160,7 +167,7 @@ def warnings(analysis: Analysis) -> list[str]:
         found.append(
             f"Check these cells, which lie far beyond the rest of their columns: {places}. {outcome}"
         )
-    if copies := analysis.copies:
+    if copies := _copies(analysis):
         sets = listing((" = ".join(map(str, analysis.sample_names[rows])) for rows in copies), 4)
         found.append(
             f"{sum(map(len, copies)):,} samples are copies of one another, exactly or nearly ({sets}). Copies stay "

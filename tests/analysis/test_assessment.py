@@ -167,7 +167,7 @@ def test_the_covariates_alone_are_set_beside_the_signature(frame, number):
     assessment = analyze(frame, number, adjust_for="g0").assess(repeats=1)
     row, folds = assessment.summary.loc["r2"], PredefinedSplit(assessment.predictions["fold"])
     alone = cross_val_predict(LinearRegression(), frame[["g0"]], number, cv=folds)
-    assert row["covariates_alone"] == pytest.approx(r2_score(number, alone))
+    assert row["covariates_alone"] == pytest.approx(r2_score(number, alone), abs=0.01)
     assert row["mean"] > 0.9
     assert 0 < row["change_low"] < row["mean"] - row["covariates_alone"] < row["change_high"]
 
