@@ -19,7 +19,7 @@ MOST_PER_ROW_PENALTY = 4.5  # a stronger nuclear penalty spreads B over thousand
 RATIO = 0.87  # fine, as the best row penalty lies just above the one that lets in the noise
 WIDE_DEPTH = 0.02  # with p above n, weaker penalties keep hundreds of variables, slowly and to no gain
 EXACT, ROUGH = 1e-4, 1e-3  # how far ADMM's iterate may still move, relative to F
-MAX_ITERATIONS = 1000
+MAX_ITERATIONS = 1000  # of ADMM, which usually takes under 30
 
 
 class Point(NamedTuple):
@@ -43,8 +43,8 @@ class SEAS(ContinuationSolver):
         The weight of the sum of the row norms of B. None tunes it or, given s, takes the best point of the path
         with at most s variables.
     rank_penalty : float or None
-        The weight of the nuclear norm of B. None tunes it together with `penalty`. If s or `penalty` is given,
-        None takes a moderate value, lowered as far as d needs.
+        The weight of the nuclear norm of B. None tunes it together with `penalty`. If s is given, or both
+        d and `penalty` are, None takes a moderate value, lowered as far as d needs.
 
     References
     ----------
@@ -57,6 +57,7 @@ class SEAS(ContinuationSolver):
     needs_factor = True
     supports_groups = True
     chooses_d = True
+    patience = 20  # row penalties: on spectra the loss can stay level for most of this long before it falls
     version = "2"
 
     def __post_init__(self) -> None:
@@ -78,15 +79,13 @@ class SEAS(ContinuationSolver):
         width = len(self._shares)
         if len(losses) % width:
             return False
-        # Once noise gets in, the model grows very fast and is slow to fit, so the first sign of it ends the path.
         best = losses.index(min(losses))
-        past = (len(losses) - 1 - best) // width
-        large = min(2 * sizes[best] + 10, problem.p)
-        is_overfitted = sizes[-1] >= large and losses[best] < 0 < losses[-1]
-        has_passed = past >= (1 if min(sizes[-width:]) >= large else 3 * self.patience)
-        return sizes[best] > 0 and (
-            is_overfitted or has_passed or has_levelled(problem, losses, sizes, width)
-        )
+        if not sizes[best]:
+            return False
+        # Once noise gets in, the model grows tenfold in a step and is slow to fit, so that ends the path at once.
+        has_noise = sizes[-1] >= 8 * sizes[best] + 30
+        has_passed = len(losses) - 1 - best >= self.patience * width
+        return has_noise or has_passed or has_levelled(problem, losses, sizes, width)
 
     @property
     def _shares(self) -> tuple[float, ...]:

@@ -192,7 +192,7 @@ def test_a_hard_proof_is_the_same_without_the_compiled_search(monkeypatch):
 
 def test_a_short_time_limit_never_waits_for_the_compiler(monkeypatch):
     monkeypatch.delitem(sys.modules, subtree.__name__)
-    solve(sir_problem("tang_b", 4, 5, n=120, p=20, rho=0.8), "exact", time_limit=5)
+    solve(sir_problem("tang_b", 4, 5, n=120, p=20, rho=0.8), "exact", time_limit=3)
     assert subtree.__name__ not in sys.modules
 
 

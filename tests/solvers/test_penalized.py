@@ -248,10 +248,25 @@ def test_seas_matches_its_authors_on_their_model():
     assert np.mean(distances) < 0.6
 
 
-def test_seas_stops_once_a_wide_model_gains_little():
-    problem, losses = sir(20, 60), [-1.0, -1.1, -1.11, -1.105]
-    assert SEAS().has_turned(problem, losses, [40, 30, 40, 30])
-    assert not SEAS().has_turned(problem, losses, [10, 8, 10, 8])
+@pytest.mark.parametrize(
+    ("losses", "sizes", "stops"),
+    [
+        ([-1.6, -1.7, -1.71, -1.705], [40, 30, 40, 30], True),  # wide, nearly perfect and level
+        ([-1.6, -1.7, -1.71, -1.705], [10, 8, 10, 8], False),
+        ([-0.6, -0.7, -0.71, -0.705], [40, 30, 40, 30], False),
+        ([-0.6, -0.5, -0.7, 0.3], [3, 3, 3, 58], True),  # noise has entered
+    ],
+)
+def test_where_seas_stops(losses, sizes, stops):
+    assert SEAS().has_turned(sir(20, 60), losses, sizes) == stops
+
+
+@pytest.mark.parametrize("solver", ["seas", "ridge"])
+def test_tuning_goes_past_the_flat_stretch_of_spectra(solver, real_data):
+    table = pd.read_csv(real_data("gasoline"))
+    train, test = table[table.index % 3 > 0], table[::3]
+    fit = fit_model(Data.of(train.drop(columns="y"), train["y"]), solver=solver, n_components=1)
+    assert np.corrcoef(fit.transform(test.drop(columns="y").to_numpy())[:, 0], test["y"])[0, 1] ** 2 > 0.9
 
 
 def test_the_relaxation_converges_on_spectra(real_data):

@@ -8,7 +8,7 @@ from sparsegev import Array, Indices, InputError, Problem, Solution, Solver
 
 DENSE_START = 600  # the most variables in the dense start
 STEADY = 30  # steps on one support, after which it counts as settled
-RIDGES = (0.01, 1.0)  # one dense start for plentiful samples, and one for scarce
+RIDGES = (0.01, 1.0)  # one dense start for plentiful samples, and one for few
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,11 @@ class Rifle(Solver):
         The most steps at each size.
     tol : float
         The flow stops when a step moves the unit vector by less than this.
+
+    References
+    ----------
+    Tan, Wang, Liu and Zhang (2018). Sparse generalized eigenvalue problem: optimal statistical rates via truncated
+    Rayleigh flow. Journal of the Royal Statistical Society B 80, 1057-1086.
     """
 
     step: float = 0.9

@@ -20,7 +20,7 @@ MIN_BRANCHES = (
     3  # that the bound leaves open. Easy proofs have no such node, and so never wait for numba to load
 )
 COMPILING = (
-    10.0  # seconds that must be left to load it: its first use compiles it, which cannot be interrupted
+    4.0  # seconds that must be left to load it: its first use compiles it, with no reading of the clock
 )
 MAX_FOUND = (
     32  # supports that it may return. With more, the floor is too low for it, and the node branches here
@@ -116,9 +116,8 @@ class Tree:
         if not isinstance(self.bounds, ThinBounds):
             return False
         size, r = node.end - node.fixed, self.bounds.F.shape[1]
-        cost = (
-            1 if self.bounds.d == r else 4 * r * r
-        )  # of a support that needs eigenvalues, and not just a trace
+        # With d below r, a support takes an eigenproblem and not just a trace.
+        cost = 1 if self.bounds.d == r else 4 * r * r
         return (
             3 <= node.k <= size // 2
             and cost * comb(size, node.k) <= MAX_SUPPORTS

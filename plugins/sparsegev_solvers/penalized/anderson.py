@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from sparsegev import Array
 
-MEMORY = 10
+MEMORY = 10  # points that are mixed; more were no quicker
 
 
 def fixed_point(step: Callable[[Array], Array], x: Array, tolerance: float, limit: int) -> tuple[Array, bool]:

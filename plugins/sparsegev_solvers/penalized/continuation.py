@@ -9,8 +9,11 @@ import numpy as np
 from sparsegev import Array, PenalizedSolver, Problem, Solution
 
 RATIO = 0.85  # of one penalty to the last
-BISECTIONS = 12
-LEAST_GAIN = 0.02  # the share of its loss that a model with more variables than samples must gain to go on
+BISECTIONS = 12  # they place the penalty to within one part in 25,000
+NEARLY_ALL = (
+    0.75  # of the held-out variance: below this, a flat stretch often comes before a fall, as on spectra
+)
+LEAST_GAIN = 0.02  # the share of its loss that a wide and nearly perfect model must gain to go on
 
 
 class Continuation(Protocol):
@@ -30,14 +33,16 @@ def descending(problem: Problem, ceiling: float, ratio: float = RATIO, wide_dept
 
 
 def has_levelled(problem: Problem, losses: list[float], sizes: list[float], span: int) -> bool:
-    """Whether the best model has more variables than samples, and the last `span` points gained little on the rest.
+    """Whether the best model is wider than the sample and nearly perfect, and the last `span` points gained little.
 
-    Such models are slow to fit, and their error can creep down to the end of the grid.
+    Such models are slow to fit, and their error creeps down to the end of the grid. A perfect direction has a
+    held-out loss of -1.
     """
     best = losses.index(min(losses))
     if problem.samples is None or sizes[best] <= problem.samples.n or len(losses) <= span:
         return False
-    return min(losses[:-span]) - losses[best] < LEAST_GAIN * abs(losses[best])
+    gain = min(losses[:-span]) - losses[best]
+    return losses[best] < -NEARLY_ALL * problem.d and gain < LEAST_GAIN * -losses[best]
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,9 @@ class ContinuationSolver(PenalizedSolver):
         return map(self.continuation(problem), grid)
 
     def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool:
-        return has_levelled(problem, losses, sizes, self.patience) or super().has_turned(
-            problem, losses, sizes
-        )
+        if has_levelled(problem, losses, sizes, self.patience):
+            return True
+        return super().has_turned(problem, losses, sizes)
 
     def solve(self, problem: Problem) -> Solution:
         solve_at = self.continuation(problem)
