@@ -50,6 +50,14 @@ def proof(p, rho, count):
     }
 
 
+def hard_proof(p, s, seeds, target):
+    data = [simulate("tang_b", n=120, p=p, rho=0.8, seed=seed) for seed in range(seeds)]
+    posed = [pose(Data.of(draw.X, draw.y), Settings(n_slices=5)).problem for draw in data]
+    problems = [replace(problem, d=4, s=s) for problem in posed]
+    times = seconds(*(lambda problem=problem: solve(problem, "exact") for problem in problems), repeats=3)
+    return {"p": p, "s": s, "median s": np.median(times), "slowest s": times.max(), "target s": target}
+
+
 def stop(name, problem):
     start = time.perf_counter()
     solution = solve(problem, "exact", time_limit=2)
@@ -62,6 +70,10 @@ if __name__ == "__main__":
     settings = [(100, 0.0, 10), (100, 0.5, 10), (100, 0.8, 10), (200, 0.5, 3)]
     show(
         "Proofs: model (b), n=1000, d=2, s=8 (target: under 1 s at p=100)", [proof(*row) for row in settings]
+    )
+    show(
+        "Hard proofs: model (b), n=120, rho=0.8, five slices, d=4",
+        [hard_proof(30, 6, 10, 0.06), hard_proof(40, 8, 5, 2.4)],
     )
     hard = {
         "model (b), n=100, p=1000, s=10": sir(2, 10, n=100, p=1000)(),
