@@ -174,7 +174,7 @@ class AdjustedEstimator(SparseEstimator):
             Labels or numbers, of shape (n,); several responses, of shape (n, q); or censored times, with the
             fields `event` and `time`. If X and y both have a pandas index, their rows are paired by it.
         sample_weight : array of shape (n,), optional
-            How much each sample counts. A whole number gives the directions that repeating the row would.
+            How much each sample counts. A whole number gives the same M and Sigma as repeating the row.
         """
         self._fit(X, y, sample_weight)
         return self

@@ -105,11 +105,10 @@ class Method(ABC):
     @classmethod
     def check(cls, data: Data, settings: Settings) -> None:
         """Raise an `InputError` if the method cannot honour these data and settings. It does not read X."""
-        if cls.n_tables != len(cls.tables(data)):
-            wanted = (
-                "needs two tables, and was given one" if cls.n_tables == 2 else "takes one table, not two"
-            )
-            raise InputError(f"{cls.title} {wanted}.")
+        if cls.n_tables == 2 and data.split is None:
+            raise InputError(f"{cls.title} needs two tables, and was given one.")
+        if cls.n_tables == 1 and data.split is not None:
+            raise InputError(f"{cls.title} takes one table, and was given two.")
         if data.weights is not None and not cls.supports_weights:
             raise UnsupportedError(f"{cls.title} does not support sample weights. SIR and LDA do.")
         if settings.adjust_for is not None and np.size(settings.adjust_for) and not cls.supports_covariates:
@@ -123,7 +122,8 @@ class Method(ABC):
     @classmethod
     def response_class(cls, data: Data, settings: Settings) -> type[Response]:
         """The kind of response that the method reads y as."""
-        X = None if data.schema and data.schema.gaps else data.X
+        # X may overrule the look of y, unless it has empty cells or the user's priors say that y is classes.
+        X = None if settings.priors is not None or (data.schema and data.schema.gaps) else data.X
         return response_class(data.y, cls._reading(data, settings), X)
 
     @classmethod
