@@ -21,7 +21,7 @@ class Continuation(Protocol):
 
     ceiling: float
 
-    def __call__(self, penalty: Any) -> Solution:
+    def __call__(self, penalty: Any, /) -> Solution:
         """The solution at this penalty, started from the last one."""
 
 
