@@ -115,7 +115,7 @@ def make_cells(study: Study, source: str, folder: Path) -> list[list[Cell]]:
                 if solvers.setdefault(solver.label, solver) is not solver:
                     raise InputError(f"Two solvers are called {solver.label!r}. Give one a label.")
 
-    version = cache(lambda kind, name: code_version(load_plugin(kind, name)))
+    version = cache(lambda kind, name: code_version(load_plugin(kind, name), name))
     cells: dict[str, list[Cell]] = {}
     for k, entry in enumerate(study.data):
         with _at(f"{source}, data[{k}]"):

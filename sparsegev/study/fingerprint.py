@@ -26,14 +26,20 @@ SCRIPT = re.compile(r"[\w./-]+\.(py|R|r|jl|m|sh|so|dll|dylib)")
 """A file of code, which counts if a module beside it spells out its name."""
 
 
-def code_version(plugin: Any) -> str:
-    """The plugin's `version`, with a hash of its code. sparsegev's own code changes with the package's version."""
+def code_version(plugin: Any, name: str = "") -> str:
+    """The plugin's `version`, with a hash of its code. sparsegev's own code changes with the package's version.
+
+    If its `name` is "module:attribute", that module counts too, even if it only imports the plugin.
+    """
     code = _Code()
     code.add(plugin)
+    if ":" in name:
+        code.add(sys.modules.get(name.partition(":")[0]))
     version = str(getattr(plugin, "version", ""))
     if not code.files and not code.values:
         return version
-    return f"{version}+{digest(sorted(code.files.values()), code.values)[:12]}"
+    own_name = getattr(plugin, "__qualname__", "")
+    return f"{version}+{digest(own_name, sorted(code.files.values()), code.values)[:12]}"
 
 
 @dataclass
@@ -138,7 +144,7 @@ def _parts(thing: Any) -> list[Any]:
 def _is_unnamed(thing: type | FunctionType) -> bool:
     """Whether a worker could not import it by name, as when it was made in a notebook or inside a function."""
     module = sys.modules.get(thing.__module__)
-    if thing.__module__.partition(".")[0] in sys.stdlib_module_names:
+    if str(thing.__module__).partition(".")[0] in sys.stdlib_module_names:
         return False
     return thing.__module__ == "__main__" or "<" in thing.__qualname__ or not hasattr(module, "__file__")
 

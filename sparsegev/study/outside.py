@@ -4,12 +4,12 @@ import inspect
 import time
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from sparsegev.core.data import Data
-from sparsegev.core.registry import registry
+from sparsegev.core.registry import Kind, registry
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, SolverError, UnsupportedError, unknown
 from sparsegev.linalg.arrays import Array, is_sparse
@@ -39,7 +39,7 @@ def load_estimator(name: str) -> Any:
         raise InputError(
             f"Give the estimator as module:name, such as sklearn.linear_model:LassoCV, not {name!r}."
         )
-    found = registry().load("metric", name)  # like a metric, it needs only to be callable
+    found = registry().load(cast(Kind, "estimator"), name)  # "module:attribute" needs no hook
     if isinstance(found, type):
         if not (hasattr(found, "fit") and hasattr(found, "get_params")):
             raise InputError(f"{name} is not a scikit-learn estimator: it needs fit and get_params.")

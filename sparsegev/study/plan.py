@@ -141,4 +141,4 @@ def _metric_versions(study: Study) -> dict[str, str]:
     [(column, uses)] = Counter([*COLUMNS, "objective_gap", *map(column_of, names)]).most_common(1)
     if uses > 1:
         raise InputError(f"A metric is called {column!r}, as another column of the results is. Rename it.")
-    return {name: code_version(load_plugin("metric", name)) for name in names}
+    return {name: code_version(load_plugin("metric", name), name) for name in names}

@@ -1,7 +1,7 @@
 """Run a study, or what is left of it."""
 
 import platform
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from pathlib import Path
@@ -18,7 +18,7 @@ from sparsegev.study import store
 from sparsegev.study.executors import Batch, run_locally, run_on_cluster
 from sparsegev.study.plan import Draws, Plan, keys_of, make_plan
 from sparsegev.study.table import results_table
-from sparsegev.study.tasks import Record, Task, as_json, task_key
+from sparsegev.study.tasks import Emit, Record, Task, as_json, task_key
 from sparsegev.tables import write_table
 
 Config = str | Path | Mapping[str, Any]
@@ -87,7 +87,7 @@ def run_study(
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)
         outputs = store.output_folder(folder)
-        outputs.require_room([TABLE, *REPORT] if report else [TABLE])
+        outputs.require_room([TABLE, *REPORT, *store.reported_figures(folder)] if report else [TABLE])
         stack.enter_context(store.locked(folder))
         records = store.read_records(folder)
         if outputs.unrecorded:  # list the outputs of format 1, before its manifest is replaced
@@ -100,16 +100,8 @@ def run_study(
                 for key in again.intersection(records):
                     save({"key": key, "status": store.DISCARDED})
                 draws = plan.unfinished(wanted, records)
-                keys = list(keys_of(draws))
-                earlier = _with_directions(folder, records, keys)
-                batches = _batches(plan, draws, earlier, split=len(keys) <= FEW)
-                if scheduler:
-                    work = run_on_cluster(batches, scheduler, save)
-                else:
-                    work = run_locally(batches, effective_n_jobs(jobs), save)
-                with closing(work):
-                    for _ in track(work, len(keys), plan.title) if keys else ():
-                        pass
+                earlier = _with_directions(folder, records, draws)
+                ran = _run(plan, draws, earlier, save, scheduler or effective_n_jobs(jobs))
         finally:
             table = results_table(manifest, records)
             figures = [f"figures/{path.name}" for path in folder.glob("figures/*")]
@@ -120,7 +112,7 @@ def run_study(
 
             with outputs.writing(keep=[TABLE]) as stage:
                 write_report(table, manifest, stage)
-    table.attrs.update(ran=len(keys), remeasured=len(earlier), notes=manifest["notes"])
+    table.attrs.update(ran=ran, remeasured=len(earlier), notes=manifest["notes"])
     table.attrs["named_metrics"] = plan.study.metrics is not None
     return table
 
@@ -147,21 +139,27 @@ def _wanted(plan: Plan, replicates: int | None, solvers: Labels, rerun: Labels) 
     return wanted, set(keys_of(plan.draws(replicates, again))) if again else set()
 
 
-def _with_directions(folder: Path, records: Mapping[str, Record], keys: list[str]) -> dict[str, Record]:
+def _with_directions(folder: Path, records: Mapping[str, Record], draws: Draws) -> dict[str, Record]:
     """The records, with their stored directions, of those of these tasks that need no new fit."""
-    fitted = {key for key in keys if key in records and records[key]["status"] == "ok"}
-    return {
-        key: records[key] | {"directions": parts}
-        for key, parts in store.read_directions(folder, fitted).items()
-    }
+    fitted = {key for key in keys_of(draws) if key in records and records[key]["status"] == "ok"}
+    stored = store.read_directions(folder, fitted)
+    return {key: records[key] | {"directions": parts} for key, parts in stored.items()}
 
 
-def _batches(plan: Plan, draws: Draws, earlier: Mapping[str, Record], *, split: bool) -> Iterator[Batch]:
-    for replicate, cells in draws:
-        tasks = [
-            Task(cell, replicate, plan.context, earlier.get(task_key(cell.key, replicate))) for cell in cells
-        ]
-        yield from ([task] for task in tasks) if split else [tasks]
+def _run(plan: Plan, draws: Draws, earlier: Mapping[str, Record], save: Emit, where: str | int) -> int:
+    """Run these tasks, at a scheduler's address or in a number of local workers, and count them."""
+    count = sum(len(cells) for _, cells in draws)
+    batches: Iterable[Batch] = (
+        [Task(cell, replicate, plan.context, earlier.get(task_key(cell.key, replicate))) for cell in cells]
+        for replicate, cells in draws
+    )
+    if count <= FEW:
+        batches = [[task] for batch in batches for task in batch]
+    work = (
+        run_on_cluster(batches, where, save) if isinstance(where, str) else run_locally(batches, where, save)
+    )
+    with closing(work):
+        return sum(1 for _ in track(work, count, plan.title)) if count else 0
 
 
 def _versions() -> dict[str, str]:

@@ -42,7 +42,7 @@ class Runner:
     def __init__(self, announce: Callable[[tuple[str, bool]], None]) -> None:
         self._announce = announce
         self._metric = cache(lambda name: registry().load("metric", name))
-        self._version = cache(lambda plugin: code_version(load_plugin(*plugin.split(" ", 1))))
+        self._version = cache(lambda kind, name: code_version(load_plugin(kind, name), name))
         self._solvers: dict[str, Solver] = {}
         self._warm: set[str] = set()
         self._drawn: tuple[Origin, int, Draw] | None = None
@@ -67,7 +67,7 @@ class Runner:
         # Plugins that came with the task are the study's own, and may have no file here.
         plugins = task.cell.versions if task.context.plugins.entries is None else ["sparsegev"]
         for plugin in plugins:
-            found = __version__ if plugin == "sparsegev" else self._version(plugin)
+            found = __version__ if plugin == "sparsegev" else self._version(*plugin.split(" ", 1))
             # Only the hashes are compared: the study's process may have imported `version` before an edit.
             if found.rpartition("+")[2] != task.cell.versions[plugin].rpartition("+")[2]:
                 raise PluginError(

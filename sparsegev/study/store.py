@@ -72,12 +72,18 @@ def _outputs_of_format_1(folder: Path) -> list[str]:
         "summary.tex": "% Means (standard errors) over the tasks",
         "report.html": "Made by sparsegev",
     }
-    texts = {
-        name: (folder / name).read_text("utf-8", "replace") for name in marks if (folder / name).is_file()
-    }
-    figures = [path.relative_to(folder).as_posix() for path in folder.glob("figures/study-*.pdf")]
-    shown = [name for name in figures if name in texts.get("report.html", "")]
-    return [name for name, text in texts.items() if marks[name] in text] + shown
+    return [name for name, mark in marks.items() if mark in _text(folder / name)] + reported_figures(folder)
+
+
+def reported_figures(folder: Path) -> list[str]:
+    """The figures that the folder's report names."""
+    page = _text(folder / "report.html")
+    figures = (path.relative_to(folder).as_posix() for path in folder.glob("figures/study-*.pdf"))
+    return [name for name in figures if name in page]
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8", "replace") if path.is_file() else ""
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:

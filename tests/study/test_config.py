@@ -87,5 +87,10 @@ def test_the_papers_configs(name, tasks):
     assert count_tasks(EXAMPLES / f"{name}.yaml") == (tasks, tasks)
 
 
+def test_the_config_of_competitors():
+    pytest.importorskip("abess")
+    assert count_tasks(EXAMPLES / "competitors.yaml") == (600, 600)
+
+
 def test_the_lymphoma_config(real_data):
     assert real_data("lymphoma").exists() and count_tasks(EXAMPLES / "tang-lymphoma.yaml") == (200, 200)

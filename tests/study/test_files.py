@@ -111,7 +111,7 @@ def test_survival_several_responses_covariates_and_a_table_with_gaps_and_text(co
         {"label": "several", "response": [["y1", "y2"]], "exclude": ["t", "e"]},
         {"label": "adjusted", "response": "y1", "exclude": ["t", "e", "y2"], "adjust_for": ["site"]},
     ]
-    metrics = ["r2", "sparsegev.study.metrics:c_index"]
+    metrics = ["r2", "c_index"]
     path = config(data=[{"file": "a.csv"} | entry for entry in data], replicates=1, metrics=metrics)
     rows = run_study(path).set_index("data")
     assert rows["reason"].tolist() == [""] * 3 and rows.at["survival", "c_index"] > 0.7

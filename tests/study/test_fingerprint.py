@@ -95,3 +95,12 @@ def test_code_that_is_in_no_file():
 
     for make in (from_notebook, closure, lambda constant: partial(round, ndigits=constant)):
         assert code_version(make(1)) == code_version(make(1)) != code_version(make(2))
+
+
+def test_a_module_that_only_passes_a_plugin_on_counts(state, folder):
+    (folder / "mine").mkdir()
+    (folder / "mine/code.py").write_text(PLUGINS.format(imports=""))
+    (folder / "mine/names.py").write_text("from .code import MySolver\nMySolver.max_d = 1")
+    before = state({"solvers": ["mine.names:MySolver"]})
+    edit(folder / "mine/names.py", "= 1", "= 2")
+    assert state({"solvers": ["mine.names:MySolver"]}) != before

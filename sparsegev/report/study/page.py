@@ -172,7 +172,7 @@ class _Report:
     def _across(self) -> Iterator[Exhibit]:
         if (ranking := self.ranking) is None:
             return
-        over = f"over {len(ranking.metric)} data settings, scored by {ranking.score_name}"
+        over = f"over {len(ranking.metric)} data settings ({ranking.score_name})"
         caption = (
             f"Mean ranks {over}. By Nemenyi's test at 5%, the shaded range does not differ from the best."
         )
