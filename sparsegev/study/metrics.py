@@ -43,9 +43,9 @@ def _true_basis(outcome: Outcome) -> Array:
 
 def _errors(outcome: Outcome) -> tuple[int, int]:
     """The numbers of active variables that are missed, and of inactive ones that are chosen."""
-    active, chosen = _truth(outcome).any(axis=1), outcome.fit.support
-    hits = int(active[chosen].sum())
-    return int(active.sum()) - hits, len(chosen) - hits
+    truth, chosen = _truth(outcome), outcome.fit.support
+    hits = int(truth[chosen].any(axis=1).sum())
+    return int(truth.any(axis=1).sum()) - hits, len(chosen) - hits
 
 
 @_best(high=True)

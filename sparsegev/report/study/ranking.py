@@ -8,6 +8,7 @@ Dolan and More (2002). Benchmarking optimization software with performance profi
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -121,7 +122,7 @@ def performance_profiles(palette: Palette, ranking: Ranking) -> Figure:
         for solver in palette.solvers:
             reached = np.sort(margins[solver].dropna())
             shares = np.r_[0 : len(reached) + 1, len(reached)] / len(margins)
-            look = palette.look(solver) | {"markevery": slice(1, -1), "markersize": 3}
+            look: dict[str, Any] = palette.look(solver) | {"markevery": slice(1, -1), "markersize": 3}
             axes.step(np.r_[least, reached, end], shares, where="post", linewidth=1.3, **look)
         axes.grid()
     scores.set(xlabel="Shortfall from the best", ylabel="Share of the settings", ylim=(-0.03, 1.03))
@@ -137,7 +138,7 @@ def score_against_size(palette: Palette, ranking: Ranking) -> Figure:
     table, sizes = ranking.table(), ranking.size.clip(lower=1)
     column = "mean_score" if table["mean_score"].notna().any() else "mean_shortfall"
     for solver in palette.solvers:
-        look = palette.look(solver) | {"linestyle": ""}
+        look: dict[str, Any] = palette.look(solver) | {"linestyle": ""}
         means.plot(table.at[solver, "geometric_mean_size"], table.at[solver, column], markersize=7, **look)
         each.plot(sizes[solver], ranking.shortfall[solver], markersize=3.5, alpha=0.8, **look)
     means.set(xlabel="Variables chosen (geometric mean)", ylabel=column.replace("_", " ").capitalize())
