@@ -98,12 +98,11 @@ def test_abess_takes_part():
     assert classes.predictions.own and metrics.accuracy(classes) > 0.5 and metrics.log_loss(classes) < 1.1
 
 
-def test_r_takes_part_without_its_start_up(config, folder):
+def test_r_takes_part_without_its_start_up(config, monkeypatch):
     check = ["Rscript", "-e", "quit(status = !nzchar(system.file(package = 'glmnet')))"]
     if not shutil.which("Rscript") or subprocess.run(check).returncode:
         pytest.skip("R or glmnet is not installed")
-    for name in ("r_glmnet.py", "r_glmnet.R"):
-        shutil.copy(EXAMPLES / name, folder)
+    monkeypatch.syspath_prepend(EXAMPLES)
     solvers = [{"estimator": "r_glmnet:lasso"}, {"estimator": "r_glmnet:Glmnet"}]
     path = config(data=ONE, solvers=solvers, metrics=["r2", "tpr"], replicates=1)
     table = run_study(path, report=False).set_index("solver")

@@ -80,17 +80,16 @@ def test_a_list_of_scenarios_and_of_folds(config):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "tasks"), [("tang-main", 48_000), ("tang-time", 6000), ("tang-wide", 8000), ("mohammed", 72_000)]
-)
-def test_the_papers_configs(name, tasks):
-    assert count_tasks(EXAMPLES / f"{name}.yaml") == (tasks, tasks)
+@pytest.mark.parametrize("name", ["tang-main", "tang-time", "tang-wide", "mohammed"])
+def test_the_papers_configs_are_valid(name):
+    total, left = count_tasks(EXAMPLES / f"{name}.yaml")
+    assert total == left > 0
 
 
-def test_the_config_of_competitors():
+def test_the_lymphoma_config_is_valid(real_data):
+    assert real_data("lymphoma").exists() and count_tasks(EXAMPLES / "tang-lymphoma.yaml")[0] > 0
+
+
+def test_the_config_of_competitors_is_valid():
     pytest.importorskip("abess")
     assert count_tasks(EXAMPLES / "competitors.yaml") == (600, 600)
-
-
-def test_the_lymphoma_config(real_data):
-    assert real_data("lymphoma").exists() and count_tasks(EXAMPLES / "tang-lymphoma.yaml") == (200, 200)

@@ -62,7 +62,7 @@ def test_a_new_metric_needs_no_refit_and_rerun_forces_one(config, folder):
     table.to_csv(folder / "a.csv", index=False)
     study = {
         "data": [*ONE, {"file": "a.csv", "response": "y", "transform": "log"}],
-        "solvers": [COUNTED, {"estimator": "sklearn.linear_model:Lasso", "options": {"alpha": 0.01}}],
+        "solvers": [COUNTED, {"estimator": "unruly:Line"}],
         "replicates": 1,
     }
     out = folder / "out"
@@ -73,7 +73,7 @@ def test_a_new_metric_needs_no_refit_and_rerun_forces_one(config, folder):
     assert calls(folder) == 0 and second.attrs["remeasured"] == 4 and second["time"].equals(first["time"])
 
     assert count_tasks(path, out) == (4, 0) and count_tasks(path, out, rerun="counted") == (4, 2)
-    fresh = run(path, out, rerun=["counted", "Lasso"])
+    fresh = run(path, out, rerun=["counted", "Line"])
     assert calls(folder) == 4 and fresh.attrs["remeasured"] == 0  # with two warm-ups
     pd.testing.assert_frame_equal(second.drop(columns="time"), fresh.drop(columns="time"))
 

@@ -113,3 +113,16 @@ def weight_of_first(outcome):
 
 def shrinkage_used(outcome):
     return outcome.fit.tuning.shrinkage
+
+
+class Line:
+    """Least squares in scikit-learn's form, without the time that importing scikit-learn takes."""
+
+    def get_params(self):
+        return {}
+
+    def fit(self, X, y):
+        self.coef_ = np.linalg.lstsq(X, y)[0]
+
+    def predict(self, X):
+        return X @ self.coef_
