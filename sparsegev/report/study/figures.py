@@ -1,7 +1,9 @@
 """Figures of means with their intervals. Their rows have a solver, a metric, a mean, `low` and `high`."""
 
 import math
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -35,16 +37,8 @@ def curves(palette: Palette, rows: pd.DataFrame, metrics: list[str], x: str) -> 
             if solver not in curved:
                 axes.axhline(line["mean"].iloc[0], color=look["color"], linestyle="--", linewidth=1.1)
                 continue
-            at = line["x"].map(position).astype(float)
-            axes.update_datalim(pd.concat([at, line["mean"]], axis=1).dropna().to_numpy())
-            # Side by side, the intervals of solvers that agree do not hide one another.
             shift = step * (curved.index(solver) - (len(curved) - 1) / 2)
-            shifted = axes.transData + ScaledTranslation(shift, 0, figure.dpi_scale_trans)
-            axes.vlines(at, line["low"], line["high"], color=look["color"], linewidth=0.9, transform=shifted)
-            axes.plot(at, line["mean"], markersize=3.6, linewidth=1.3, transform=shifted, **look)
-            _ring(axes, at, line["mean"], line["failed"], shifted)
-            for end in ("low", "high"):
-                axes.update_datalim(pd.concat([at, line[end]], axis=1).dropna().to_numpy())
+            _curve(axes, line["x"].map(position).astype(float), line, shift, look)
         axes.margins(x=0.08)
         ticks = places[:: math.ceil(len(places) / 5)]
         axes.set_xticks([position[place] for place in ticks], [f"{place:g}" for place in ticks])
@@ -53,6 +47,16 @@ def curves(palette: Palette, rows: pd.DataFrame, metrics: list[str], x: str) -> 
         scale(axes, "y", metric, means["mean"])
     palette.add_legend(figure, palette.split(rows), _failed(rows))
     return figure
+
+
+def _curve(axes: Axes, x: pd.Series, line: pd.DataFrame, shift: float, look: dict[str, Any]) -> None:
+    """Means with error bars, moved sideways by `shift` inches so that solvers that agree do not hide one another."""
+    shifted = axes.transData + ScaledTranslation(shift, 0, axes.figure.dpi_scale_trans)
+    axes.vlines(x, line["low"], line["high"], color=look["color"], linewidth=0.9, transform=shifted)
+    axes.plot(x, line["mean"], markersize=3.6, linewidth=1.3, transform=shifted, **look)
+    _ring(axes, x, line["mean"], line["failed"], shifted)
+    for column in ("mean", "low", "high"):  # the axes do not follow what is drawn with a shift
+        axes.update_datalim(np.column_stack([x, line[column]]))
 
 
 def dots(palette: Palette, rows: pd.DataFrame, metrics: list[str], *, paired: bool = False) -> Figure:

@@ -83,7 +83,8 @@ class Ranking:
 
     def table(self) -> pd.DataFrame:
         """A row for each solver. A failure ranks last, and the means are over the settings that all solved."""
-        solved = self.score.notna().all(axis=1)
+        # A solver that failed everywhere would leave no setting to compare the others on.
+        solved = self.score.dropna(axis=1, how="all").notna().all(axis=1)
         columns = {
             "mean_rank": self.shortfall.rank(axis=1, na_option="bottom").mean(),
             "best_in": (self.shortfall == 0).sum(),
