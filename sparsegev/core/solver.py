@@ -114,7 +114,7 @@ class PenalizedSolver(Solver):
 
     patience: ClassVar[int] = 4
     tunes_shrinkage = False  # the penalty already regularises
-    default_criterion = "cv"
+    default_criterion: ClassVar[str | None] = "cv"
 
     def __post_init__(self) -> None:
         if self.penalty is not None and not 0 <= self.penalty < float("inf"):

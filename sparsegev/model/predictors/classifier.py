@@ -8,7 +8,9 @@ from scipy.special import log_softmax, softmax
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.eigen import whitener
 
-RIDGE = 0.03  # on whitened inputs; it only keeps the odds finite where classes are separated
+RIDGE = (
+    10.0  # the pull towards linear discriminant analysis, which is the steadier of the two in a small sample
+)
 DOUBTS = np.geomspace(1e-6, 0.04, 50)  # the largest already rules out any call at 99%
 
 
@@ -34,22 +36,31 @@ class Classifier:
 
     @classmethod
     def fit(
-        cls, inputs: Array, y: Array, weights: Array | None = None, priors: Array | None = None
+        cls,
+        inputs: Array,
+        y: Array,
+        weights: Array | None = None,
+        priors: Array | None = None,
+        effective_n: float | None = None,
     ) -> "Classifier":
         """Fit to held-out scores where there are any, since training scores separate the classes too well.
 
         `priors` are the probabilities of the sorted classes among new samples, if they differ from those in y.
+        `effective_n` is how many independent samples these are worth.
         """
         classes, codes = np.unique(y, return_inverse=True)
         k, weights = len(classes), np.ones(len(y)) if weights is None else weights
-        weights = (
-            weights * weights.sum() / (weights @ weights)
-        )  # they add up to the effective number of samples
-        mean = weights @ inputs / weights.sum()
+        n = effective_n or weights.sum() ** 2 / (weights @ weights)
+        weights, indicators = weights * n / weights.sum(), np.eye(k)[codes]
+        counts, mean = np.maximum(weights @ indicators, 1e-9), weights @ inputs / n
         centred = inputs - mean
-        T = whitener((centred.T * weights) @ centred / weights.sum())
-        features = np.column_stack([centred @ T, np.ones(len(y))])
-        coefficients = _logistic(features, np.eye(k)[codes], weights)
+        means = (indicators.T * weights) @ centred / counts[:, None]
+        within = centred - means[codes]
+        # A trace of the total covariance keeps the odds finite when the classes are separated.
+        T = whitener(((within.T * weights) @ within + 1e-6 * (centred.T * weights) @ centred) / max(n - k, 1))
+        features, means = np.column_stack([centred @ T, np.ones(len(y))]), means @ T
+        discriminants = np.vstack([means.T, np.log(counts / n) - np.vecdot(means, means) / 2])
+        coefficients = _logistic(features, indicators, weights, discriminants)
 
         own = softmax(features @ coefficients, axis=1)[np.arange(len(y)), codes]
         # The last term counts as one sample that is wrong against all the odds.
@@ -57,7 +68,7 @@ class Classifier:
         slopes = T @ coefficients[:-1]
         intercepts = coefficients[-1] - mean @ slopes
         if priors is not None:
-            intercepts += np.log(priors / np.maximum(np.bincount(codes, weights), 1))
+            intercepts += np.log(priors / counts)
         return cls(classes, slopes, intercepts, float(DOUBTS[likelihoods.argmax()]))
 
     def predict_proba(self, inputs: Array) -> Array:
@@ -70,22 +81,20 @@ class Classifier:
         return self.classes[(inputs @ self.weights + self.intercepts).argmax(axis=1)]
 
 
-def _logistic(features: Array, indicators: Array, weights: Array) -> Array:
-    """The penalised coefficients of the features, the last of which is the intercept."""
+def _logistic(features: Array, indicators: Array, weights: Array, start: Array) -> Array:
+    """The coefficients of a logistic regression whose slopes are pulled towards a start. The last are intercepts."""
     from scipy.optimize import minimize
 
-    k, n = indicators.shape[1], weights.sum()
-    # By Laplace's rule of succession, even n right labels out of n leave a chance of 1 / (n + 2) of a wrong one.
-    targets = indicators + (1 - k * indicators) / ((n + 2) * max(k - 1, 1))
-    ridge = np.append(np.full(features.shape[1] - 1, RIDGE), 0)[:, None]
+    n, ridge = weights.sum(), np.append(np.full(len(start) - 1, RIDGE), 1e-3)[:, None]
 
     def loss(flat: Array) -> tuple[float, Array]:
-        coefficients = flat.reshape(-1, k)
-        logs = log_softmax(features @ coefficients, axis=1)
-        value = np.sum(ridge * coefficients**2) / 2 - weights @ np.vecdot(targets, logs)
-        gradient = ridge * coefficients + (features.T * weights) @ (np.exp(logs) - targets)
+        change = flat.reshape(start.shape)
+        logs = log_softmax(features @ (start + change), axis=1)
+        value = np.sum(ridge * change**2) / 2 - weights @ np.vecdot(indicators, logs)
+        gradient = ridge * change + (features.T * weights) @ (np.exp(logs) - indicators)
         return value / n, gradient.ravel() / n
 
-    options = {"gtol": 1e-9, "ftol": 1e-15, "maxiter": 300, "maxcor": 30}
-    start = np.zeros(features.shape[1] * k)
-    return minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x.reshape(-1, k)
+    options = {"gtol": 1e-10, "ftol": 1e-15, "maxiter": 300, "maxcor": 30}
+    return start + minimize(
+        loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
+    ).x.reshape(start.shape)
