@@ -27,7 +27,7 @@ class Shortlist:
     def outside(self, fit: Forward) -> "Shortlist":
         """Those that the fit does not have."""
         keep = (self.index[:, None] != fit.variables.index).all(axis=1)
-        return Shortlist(self.index[keep], self.x[keep])
+        return self if keep.all() else Shortlist(self.index[keep], self.x[keep])
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,7 +103,7 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
     white = B.T @ variables.x
     shrink = nearness(white)
     scores = white * shrink
-    basis = Basis(np.vstack([scores, outcome.context]), outcome.linear)
+    basis = Basis(scores, outcome.linear)
 
     # A first mu gives the errors for eta, and eta gives the weights for the final mu.
     precision, strengths = np.ones(len(z)), (10.0, 30.0)

@@ -39,9 +39,6 @@ class Outcome:
         They add up to the effective number of samples.
     linear : ndarray
         k x n: a row of ones, then the covariates.
-    context : ndarray
-        The covariates' joint effect on z, as a row with variance 1; no row without covariates. It is a
-        coordinate of the smoother, because an effect that adds to y need not add to y's normal score.
     """
 
     Z: Standardized
@@ -51,22 +48,14 @@ class Outcome:
     blur: Array
     weights: Array
     linear: Array
-    context: Array
 
     @classmethod
-    def of(cls, Z: Standardized, y: Array, effective_n: float, support: Indices) -> "Outcome":
-        """`support` holds the variables beside which the covariates' effect is measured."""
-        factors = Z.factors
-        rows = slice(None) if factors.all() else np.flatnonzero(factors)
-        factors, basis = factors[rows], Z.basis[rows]
-        weights, linear = factors**2 * (effective_n / len(y)), basis.T / factors
-        z, blur = normal_scores(y[rows], weights)
-        context = linear[:0]
-        if len(linear) > 1:
-            regressors = np.hstack([basis, Z.plain.take(support)[rows] * factors[:, None]])
-            effects = np.linalg.lstsq(regressors, factors * z)[0][1 : len(linear)]
-            context = effects[None] @ linear[1:] / np.linalg.norm(effects)
-        return cls(Z, rows, y[rows], z, blur, weights, linear, context)
+    def of(cls, Z: Standardized, y: Array, effective_n: float) -> "Outcome":
+        """The weights and covariates are those of Z."""
+        rows = slice(None) if Z.factors.all() else np.flatnonzero(Z.factors)
+        factors = Z.factors[rows]
+        weights = factors**2 * (effective_n / len(y))
+        return cls(Z, rows, y[rows], *normal_scores(y[rows], weights), weights, Z.basis[rows].T / factors)
 
     def read(self, index: Indices) -> Array:
         """These variables' centred and scaled values, one variable a row, with the covariates left in."""
@@ -94,7 +83,8 @@ class Outcome:
         regressors = np.vstack([self.linear, regressors])
         weighted = regressors * self.weights
         T = whitener(weighted @ regressors.T)
-        return rows - (rows @ weighted.T @ T @ T.T) @ regressors
+        fitted = (rows @ weighted.T @ T @ T.T) @ regressors
+        return np.subtract(rows, fitted, out=fitted)
 
 
 def normal_scores(y: Array, weights: Array) -> tuple[Array, Array]:

@@ -87,7 +87,7 @@ def _predicts_y_worse(fit: Forward, start: Forward, solution: Solution) -> bool:
     solver_scores = outcome.white(solution.loadings[:, :MAX_D].T @ start.variables.x)
     y, errors = (outcome.y - outcome.y.mean()) / outcome.y.std(), []
     for scores in (solver_scores * nearness(solver_scores), fit.scores):
-        smoother = Smoother(Basis(np.vstack([scores, outcome.context]), outcome.linear), weights, 0.1)
+        smoother = Smoother(Basis(scores, outcome.linear), weights, 0.1)
         errors.append(((y - smoother.fit(y)) / (1 - smoother.freedom / outcome.n)) ** 2)
     loss = errors[1] - errors[0]
     is_significant = weights @ loss > 2 * np.sqrt(weights @ loss**2)

@@ -3,6 +3,7 @@
 Every statistic is divided by its observed variance, so k samples can never raise it above k.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,46 +39,48 @@ def score_tests(fit: Forward, x: Array) -> Array:
 
 
 def propose_direction(fit: Forward, candidates: Candidates, price: float) -> Proposal:
-    """The most promising further direction. It pays `price` for itself and for each variable that it brings.
-
-    One that acts through the mean, the variance or a product with a score is found by regressing the residuals
-    on the variables. One that acts through a square, in the mean or the variance, is a principal Hessian
-    direction of the residuals.
-
-    References
-    ----------
-    Li (1992), On principal Hessian directions for data visualization and dimension reduction, JASA 87, 1025-1039.
-    """
-    weights, residuals, s = fit.outcome.weights, fit.residuals, len(fit.B)
-    linear, symmetric = candidates.linear.outside(fit), candidates.symmetric.outside(fit)
-    pool = np.vstack([fit.variables.x, linear.x, symmetric.x])
-    pool = np.clip(fit.outcome.residuals(pool, fit.B.T @ fit.variables.x), -CLIP, CLIP)
-    end = s + len(linear.x)
-
-    x = pool[:end]
-    T = _ridge_whitener(x, weights)
-    covariances = T.T @ (x @ (residuals * weights).T)
-    nested = _nested(T @ eigh(covariances @ covariances.T)[1][:, 0], s)
-    trials = [(linear, nested, _statistics(nested @ x, residuals, weights))]
-
-    x = np.vstack([pool[:s], pool[end:]])
-    T = _ridge_whitener(x, weights)
-    for residual in residuals[:2]:
-        values, vectors = eigh(T.T @ ((x * (weights * residual)) @ x.T) @ T)
-        nested = _nested(T @ vectors[:, np.abs(values).argmax()], s)
-        distances = np.abs(nested @ x)
-        distances -= (distances @ weights / fit.outcome.n)[:, None]
-        trials.append((symmetric, nested, _statistics(distances, residual[None], weights)))
-
+    """The most promising further direction. It pays `price` for itself and for each variable that it brings."""
     proposals = []
-    for shortlist, nested, statistics in trials:
-        net = statistics - price * np.arange(1, len(nested) + 1) - 2 * s  # s loadings are fitted freely
-        proposals.append(Proposal(shortlist, nested[net.argmax()], net.max()))
+    for shortlist, trials in ((candidates.linear, _linear_trials), (candidates.symmetric, _symmetric_trials)):
+        shortlist = shortlist.outside(fit)
+        for nested, statistics in trials(fit, *_pool(fit, shortlist)):
+            # The loadings on the fit's own variables are chosen freely, and pay as in Akaike's criterion.
+            net = statistics - price * np.arange(1, len(nested) + 1) - 2 * len(fit.B)
+            proposals.append(Proposal(shortlist, nested[net.argmax()], net.max()))
     return max(proposals, key=lambda proposal: proposal.evidence)
 
 
-def _ridge_whitener(x: Array, weights: Array) -> Array:
-    return whitener((x * weights) @ x.T / weights.sum() + RIDGE * np.eye(len(x)))
+def _pool(fit: Forward, shortlist: Shortlist) -> tuple[Array, Array]:
+    """What the present scores leave of the fit's variables and the shortlist's, and a whitener of that."""
+    outcome = fit.outcome
+    x = outcome.residuals(np.vstack([fit.variables.x, shortlist.x]), fit.B.T @ fit.variables.x)
+    np.clip(x, -CLIP, CLIP, out=x)
+    return x, whitener((x * outcome.weights) @ x.T / outcome.n + RIDGE * np.eye(len(x)))
+
+
+def _linear_trials(fit: Forward, x: Array, T: Array) -> Iterator[tuple[Array, Array]]:
+    """A direction that acts through the mean, the variance or a product with a score: regress the residuals."""
+    weights = fit.outcome.weights
+    covariances = T.T @ (x @ (fit.residuals * weights).T)
+    nested = _nested(T @ eigh(covariances @ covariances.T)[1][:, 0], len(fit.B))
+    yield nested, _statistics(nested @ x, fit.residuals, weights)
+
+
+def _symmetric_trials(fit: Forward, x: Array, T: Array) -> Iterator[tuple[Array, Array]]:
+    """A direction that acts through a square, in the mean or the variance: a principal Hessian direction.
+
+    References
+    ----------
+    Li (1992). On principal Hessian directions for data visualization and dimension reduction. Journal of the
+    American Statistical Association 87, 1025-1039.
+    """
+    weights = fit.outcome.weights
+    for residual in fit.residuals[:2]:
+        values, vectors = eigh(T.T @ ((x * (weights * residual)) @ x.T) @ T)
+        nested = _nested(T @ vectors[:, np.abs(values).argmax()], len(fit.B))
+        distances = np.abs(nested @ x)
+        distances -= (distances @ weights / fit.outcome.n)[:, None]
+        yield nested, _statistics(distances, residual[None], weights)
 
 
 def _nested(loadings: Array, s: int) -> Array:

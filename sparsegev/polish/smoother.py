@@ -10,8 +10,8 @@ from scipy.linalg import lapack
 
 from sparsegev.linalg.arrays import Array, chunks
 
-LATTICES = {1: (0.4, 81, 0.9), 2: (0.76, 10, 0.9), 3: (1.0, 6, 1.1), 4: (1.1, 5, 1.3), 5: (1.4, 3, 1.5)}
-"""The bumps' centres are the points of a lattice within a ball: 19, 37, 81, 137 or 131 of them.
+LATTICES = {1: (0.4, 81, 0.9), 2: (0.76, 10, 0.9), 3: (1.0, 6, 1.1), 4: (1.1, 5, 1.3)}
+"""The bumps' centres are the points of a lattice within a ball: 19, 37, 81 or 137 of them.
 
 For each dimension: the lattice's step in standard deviations, then the ball's squared radius and a bump's width,
 both in steps. Narrow bumps follow sharp links, but a coarse lattice needs wide ones, or it ripples.
@@ -26,11 +26,11 @@ STRENGTHS = (1e-3, 1e3)
 BLOCK = 4096  # samples whose products are formed at once, so that they stay in the processor's cache
 
 
-def bumps(points: Array, centres: Array) -> Array:
+def bumps(points: Array, centres: Array, out: Array | None = None) -> Array:
     """The m x n values exp(-|point - centre|^2 / 2), for d x n points and m x d centres."""
     left = np.column_stack([centres, np.vecdot(centres, centres) / -2, np.full(len(centres), -0.5)])
     right = np.vstack([points, np.ones(points.shape[1]), (points * points).sum(axis=0)])
-    exponent = left @ right
+    exponent = np.matmul(left, right, out=out)
     return np.exp(exponent, out=exponent)
 
 
@@ -72,8 +72,10 @@ class Basis:
 
     def __init__(self, points: Array, linear: Array) -> None:
         self.points, self.lattice = points, lattice(len(points))
-        width = self.lattice.width
-        self.rows = np.vstack([bumps(points / width, self.lattice.centres / width), points, linear])
+        centres, width = self.lattice.centres, self.lattice.width
+        self.rows = np.empty((len(centres) + len(points) + len(linear), points.shape[1]))
+        bumps(points / width, centres / width, out=self.rows[: len(centres)])
+        np.concatenate([points, linear], out=self.rows[len(centres) :])
 
     def gram(self, weights: Array) -> Array:
         """The weighted sums of products of the functions."""
@@ -100,7 +102,7 @@ class Smoother:
 
     References
     ----------
-    MacKay (1992), Bayesian interpolation, Neural Computation 4, 415-447.
+    MacKay (1992). Bayesian interpolation. Neural Computation 4, 415-447.
     """
 
     def __init__(self, basis: Basis, weights: Array, strength: float) -> None:

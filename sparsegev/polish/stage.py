@@ -44,7 +44,7 @@ def _polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None
         return None
 
     assert data.y is not None
-    outcome = Outcome.of(design.columns.Z, data.y.astype(float), design.columns.effective_n, support)
+    outcome = Outcome.of(design.columns.Z, data.y.astype(float), design.columns.effective_n)
     search = Search(problem, outcome, units, d or min(s or MAX_D, MAX_D))
     start = search.climb(outcome.variables(support, outcome.read(support)), B, None)
     fit = found = search.run(start)
