@@ -46,8 +46,6 @@ class Forward:
         d x n: the derivative of each sample's log-likelihood in its scores.
     information : ndarray
         The d x d expected sum of squares of `pull`.
-    dispersion : float
-        The observed sum of squares over the expected.
     step : ndarray
         The scoring step on B, which is uncorrelated with B.
     gain : float
@@ -67,7 +65,6 @@ class Forward:
     strengths: tuple[float, float]
     pull: Array
     information: Array
-    dispersion: float
     step: Array
     gain: float
     covariance: Array
@@ -134,8 +131,8 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
         weighted = slope * smoother.weights
         pull += weighted * residual
         information += weighted @ slope.T
-    dispersion = (pull * pull).sum(axis=0) @ (1 / weights) / np.trace(information) if d else 1.0
-    dispersion *= n / max(n - mean.freedom - B.size, n / 2)  # fitted errors are smaller than true ones
+    # Fitted errors are smaller than true ones, by the share of the samples that the fit uses up.
+    observed = (pull / weights) @ pull.T * (n / max(n - mean.freedom - B.size, n / 2))
     step, gain, covariance = _scoring_step(variables, B, slopes, pull)
     return Forward(
         outcome=outcome,
@@ -149,10 +146,9 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
         strengths=(mean.strength, spread.strength),
         pull=pull,
         information=information,
-        dispersion=dispersion,
         step=step,
         gain=gain,
-        covariance=dispersion * covariance,
+        covariance=_sandwich(covariance, B, information, observed),
     )
 
 
@@ -190,6 +186,22 @@ def _scoring_step(
     score, inverse = (x @ pull.T).ravel(), invert(information)[0]
     step, expand = inverse @ score, kronecker(rest, np.eye(d))
     return rest @ step.reshape(-1, d), score @ step, expand @ inverse @ expand.T
+
+
+def _sandwich(inverse: Array, B: Array, expected: Array, observed: Array) -> Array:
+    """The covariance of B, from its inverse information and the d x d sums of squares of the pull.
+
+    The model is only an approximation, so each row's E^-1 is turned into E^-1 O E^-1.
+    """
+    if not B.size:
+        return inverse
+    ridge = 1e-6 * np.eye(len(expected))
+    T = whitener(expected + ridge)
+    correction = T @ np.linalg.cholesky(T.T @ (observed + ridge) @ T) @ T.T @ (expected + ridge)
+    # The variance within the span is that of a fixed mu and eta. Without it, a variable that is a direction by
+    # itself would seem certain.
+    correction = kronecker(np.eye(len(B)), correction)
+    return correction @ (inverse + kronecker(B @ B.T, T @ T.T)) @ correction.T
 
 
 def kronecker(A: Array, B: Array) -> Array:

@@ -7,8 +7,7 @@ from scipy.special import chdtrc, chdtri
 
 from sparsegev.core.problem import Problem
 from sparsegev.linalg.arrays import Array, Indices
-from sparsegev.polish.forward import Forward, kronecker
-from sparsegev.polish.smoother import invert
+from sparsegev.polish.forward import Forward
 
 ALPHA = 0.005
 """The chance, roughly, that any variable that is only noise pays its price."""
@@ -66,9 +65,7 @@ class Wald:
     def __init__(self, fit: Forward, units: Units) -> None:
         self.B, self._owner = fit.estimate, units.of[fit.variables.index]
         self.units, self._sizes = np.unique(self._owner), units.sizes
-        # Without this variance within the span, a variable that is a direction by itself would seem certain.
-        within = kronecker(self.B @ self.B.T, invert(fit.information + 1e-6 * np.eye(fit.d))[0])
-        self._covariance = fit.covariance + fit.dispersion * within
+        self._covariance = fit.covariance.copy()
         self._covariance.flat[:: self.B.size + 1] *= 1 + 1e-9  # a group's variables may be collinear
 
     @property
