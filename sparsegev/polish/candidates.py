@@ -52,34 +52,43 @@ class Candidates:
 
 def find_candidates(fit: Forward, problem: Problem, units: Units, known: Indices, count: int) -> Candidates:
     """Rank every variable. `known` are those of the fit whose columns of Sigma are at hand; `count` may enter."""
-    outcome, Z, d = fit.outcome, fit.outcome.Z, fit.d
-    read = _telling_samples(fit, max(FULL_PASS / (Z.shape[0] * Z.shape[1]), 1 / 3))
-    weights, factors = outcome.weights * read, Z.factors[outcome.rows]
-    linear = np.vstack([outcome.white(fit.pull / outcome.weights), fit.residuals])
-    if not read.all():
-        # Z is centred, so a shift changes no covariance. This one leaves least in the rows that are skipped.
-        linear = (
-            linear - np.average(linear[:, ~read], axis=1, weights=outcome.weights[~read])[:, None]
-        ) * read
-    even = fit.residuals[:2] - (fit.residuals[:2] @ weights / weights.sum())[:, None]
-    V, U = np.zeros((len(linear), Z.shape[0])), np.zeros((3, Z.shape[0]))
-    V[:, outcome.rows] = linear * factors
-    U[:, outcome.rows] = np.vstack([even * weights, weights * (Z.shape[0] / weights.sum())])
-    covariances, magnitudes = Z.covariance_and_magnitudes(V.T, U.T)
-
-    # Each variable's evidence is about chi-square if it is noise.
-    squares = np.vstack([_partial(covariances[:, :d], problem, known).T, covariances.T[d:]]) ** 2
-    squares *= (Z.shape[0] ** 2 / ((V * V).sum(axis=1) + 1e-9) * (outcome.n / Z.shape[0]))[:, None]
-    even_squares = magnitudes.T[:2] ** 2 * (Z.shape[0] ** 2 / (even**2 @ weights + 1e-9))[:, None]
-    even_squares /= np.maximum(Z.plain_variance - magnitudes[:, 2] ** 2, 0.01)  # the variance of |x|
-    inside = units.of[fit.variables.index]
+    linear, symmetric = _correlations(fit)
+    d, inside = fit.d, units.of[fit.variables.index]
     lists = [
-        _best(squares[:d].sum(axis=0), units, inside, count),
-        _best(squares[d:].max(axis=0), units, inside, SHORTLIST),
-        _best(even_squares.max(axis=0), units, inside, SHORTLIST),
+        _best((_partial(linear[:, :d], problem, known) ** 2).sum(axis=1), units, inside, count),
+        _best((linear.T[d:] ** 2).max(axis=0), units, inside, SHORTLIST),
+        _best((symmetric.T**2).max(axis=0), units, inside, SHORTLIST),
     ]
-    x = np.split(outcome.read(np.concatenate(lists)), np.cumsum([len(index) for index in lists[:2]]))
+    x = np.split(fit.outcome.read(np.concatenate(lists)), np.cumsum([len(index) for index in lists[:2]]))
     return Candidates(*map(Shortlist, lists, x))
+
+
+def _correlations(fit: Forward) -> tuple[Array, Array]:
+    """The pass. It correlates each variable with the pull and the residuals, and its distance with two residuals.
+
+    The results are only proportional to correlations, by one factor for each of the two arrays.
+    """
+    outcome, Z = fit.outcome, fit.outcome.Z
+    read = _telling_samples(fit, max(FULL_PASS / (Z.shape[0] * Z.shape[1]), 1 / 3))
+    weights, skipped = outcome.weights * read, outcome.weights * ~read
+
+    signs = np.vstack([outcome.white(fit.pull / outcome.weights), fit.residuals])
+    if skipped.any():
+        # Z is centred, so a shift changes no covariance. This one leaves least in the rows that are skipped.
+        signs -= (signs @ skipped / skipped.sum())[:, None]
+    V = np.zeros((len(signs), Z.shape[0]))
+    V[:, outcome.rows] = signs * (read * Z.factors[outcome.rows])
+
+    centred = fit.residuals[:2] - (fit.residuals[:2] @ weights / weights.sum())[:, None]
+    U = np.zeros((3, Z.shape[0]))
+    U[:, outcome.rows] = np.vstack([centred * weights, weights * (Z.shape[0] / weights.sum())])
+
+    covariances, magnitudes = Z.covariance_and_magnitudes(V.T, U.T)
+    variances = np.maximum(Z.plain_variance - magnitudes[:, 2] ** 2, 0.01)  # Var |x| = E x^2 - (E |x|)^2
+    return (
+        covariances / np.sqrt(np.vecdot(V, V) + 1e-9),
+        magnitudes[:, :2] / np.sqrt(np.outer(variances, centred**2 @ weights + 1e-9)),
+    )
 
 
 def _telling_samples(fit: Forward, share: float) -> Array:

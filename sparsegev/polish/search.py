@@ -14,8 +14,8 @@ from sparsegev.polish.outcome import Outcome, Variables
 from sparsegev.polish.score import propose_direction, score_tests
 from sparsegev.polish.wald import Units, Wald
 
-MAX_STEPS = 10
-MAX_PASSES = 5
+MAX_STEPS = 10  # scoring steps for one set of variables; two or three are usual
+MAX_PASSES = 5  # over X: one for each direction, and one that finds nothing
 
 TRIAL_ALPHA = 0.1
 """A variable is tried if its score test passes at this level. That test is cautious, and Wald's then decides."""
@@ -58,7 +58,9 @@ class Search:
     def climb(self, variables: Variables, B: Array, start: Forward | None, goal: float = np.inf) -> Forward:
         """Take scoring steps from B until they are negligible, or until the criterion cannot reach a goal."""
         fit = fit_forward(self.outcome, variables, B, start)
-        goal, length, settled = goal - self.price(fit), 1.0, start is not None and start.d == fit.d
+        goal, length = goal - self.price(fit), 1.0
+        # The variances of a first fit are still rough, unless they come from a model with the same d.
+        settled = start is not None and start.d == fit.d
         for _ in range(MAX_STEPS):
             if settled and has_converged(fit):
                 break
@@ -90,7 +92,7 @@ class Search:
             margins = wald.statistics() - self.units.prices(wald.units, fit.d)
             sizes = self.units.sizes[wald.units]
             margins[self.units.forced[wald.units] | (sizes.sum() - sizes < fit.d)] = np.inf
-            if margins.min() >= (0 if size is None else np.inf):
+            if np.isinf(margins.min()) or (size is None and margins.min() >= 0):
                 break
             wald.remove(int(margins.argmin()))
         kept = wald.kept
@@ -110,6 +112,7 @@ class Search:
         return smaller if self.criterion(smaller) < goal else fit
 
     def candidates(self, fit: Forward, start: Forward, count: int) -> Candidates:
+        """One pass over X. `count` units are shortlisted for the present directions."""
         # The solver has computed Sigma's columns for its own variables. Any other would cost a pass.
         known = np.intersect1d(fit.variables.index, start.variables.index, assume_unique=True)
         return find_candidates(fit, self.problem, self.units, known, count)
@@ -118,7 +121,7 @@ class Search:
         """Try the candidates in the present directions, and then in a further one."""
         entering = candidates.entering
         if fit.d and len(entering.index):
-            units, margins = self.entry_margins(fit, entering)
+            units, margins = self._entry_margins(fit, entering)
             if margins.max() > 0:
                 fit = self._better(fit, self.with_units(fit, entering, units[margins > 0]))
         if fit.d < self.max_d:
@@ -130,7 +133,7 @@ class Search:
                 fit = self._better(fit, self.with_units(fit, shortlist, self.units.of[used], direction))
         return fit
 
-    def entry_margins(self, fit: Forward, shortlist: Shortlist) -> tuple[Indices, Array]:
+    def _entry_margins(self, fit: Forward, shortlist: Shortlist) -> tuple[Indices, Array]:
         """The shortlist's units, and by how much each passes its score test."""
         units, owner = np.unique(self.units.of[shortlist.index], return_inverse=True)
         statistics = np.bincount(owner, score_tests(fit, shortlist.x))
@@ -143,10 +146,9 @@ class Search:
         B = np.vstack([fit.estimate, np.zeros((len(shortlist.index), fit.d))])
         if direction is not None:
             B = np.column_stack([B, direction])
-        kept = np.concatenate(
-            [np.ones(len(fit.B), dtype=bool), np.isin(self.units.of[shortlist.index], units)]
-        )
         index = np.concatenate([fit.variables.index, shortlist.index])
+        kept = np.isin(self.units.of[index], units)
+        kept[: len(fit.B)] = True
         x = np.vstack([fit.variables.x, shortlist.x])
         return self.climb(self.outcome.variables(index[kept], x[kept]), B[kept], fit)
 

@@ -47,23 +47,25 @@ def _polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None
     outcome = Outcome.of(design.columns.Z, data.y.astype(float), design.columns.effective_n)
     search = Search(problem, outcome, units, d or min(s or MAX_D, MAX_D))
     start = search.climb(outcome.variables(support, outcome.read(support)), B, None)
-    fit = found = search.run(start)
+    found = search.run(start)
     if found.d == 0 or not has_converged(found):
         return None
-    if d is not None and fit.d < d:
-        fit = _with_directions(search, fit, start)
+    fit = _with_directions(search, found, start) if d is not None and found.d < d else found
     if s is not None:
         fit = _with_size(search, fit, start, s)
         if len(problem.units_of(fit.variables.index)) > s:
             return None
+    # A direction that y does not have has no optimum to converge to.
+    is_identified = fit.d == found.d
+    if is_identified and not has_converged(fit):
+        return None
 
     if settings.polish == "auto" and (
         fit.B.size > room(design, SAMPLES_TO_KEEP) or not is_better(search, fit, start, solution, tuning)
     ):
         return None
     ample = fit.B.size <= room(design, SAMPLES_TO_TEST)
-    tested = ample and fit.d == found.d and has_converged(fit) and data.batches is None
-    return Polish.of(fit, problem, units, tested=tested)
+    return Polish.of(fit, problem, units, tested=ample and is_identified and data.batches is None)
 
 
 def _trimmed(solution: Solution, units: Units, most: int) -> tuple[Indices, Array]:

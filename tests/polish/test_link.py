@@ -1,7 +1,8 @@
 import numpy as np
 import statsmodels.api as sm
 
-from sparsegev.model.predictors import Link
+from sparsegev import Data, fit_model
+from sparsegev.model.predictors import Link, fit_predictor
 
 
 def test_a_linear_link_is_weighted_least_squares():
@@ -33,6 +34,14 @@ def test_samples_of_weight_zero_do_not_count():
     y[:100], scores[:100] = 1e6, 50
     link, without = Link.fit(scores, y, weights), Link.fit(scores[100:], y[100:])
     np.testing.assert_allclose(link.predict(scores), without.predict(scores))
+
+
+def test_copied_rows_are_not_learnt_by_heart():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        table = np.repeat(rng.standard_normal((16, 41)), 3, axis=0) + 0.01 * rng.standard_normal((48, 41))
+        data = Data.of(table[:, 1:], table[:, 0])
+        assert len(fit_predictor(fit_model(data, sparsity=1), data).heights) == 0
 
 
 def test_only_a_precise_link_extrapolates():

@@ -1,11 +1,13 @@
 """Predict the response. A predictor's inputs are the scores XB, followed by any covariates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Matrix
+from sparsegev.methods.copied_rows import group_copies
 from sparsegev.methods.response import Classes
 from sparsegev.model.fit import Fit
 from sparsegev.model.predictors.classifier import Classifier
@@ -41,7 +43,15 @@ def fit_predictor(fit: Fit, data: Data) -> Predictor:
         n_covariates=len(fit.covariates),
         names=data.y_names,
         priors=fit.response.priors if isinstance(fit.response, Classes) else None,
+        repeats=_repeats(group_copies(data) if fit.n_copied else data),
     )
+
+
+def _repeats(data: Data) -> float:
+    """How many rows an independent sample has, for copies and for batches that share their response."""
+    if data.batches is None:
+        return 1
+    return replace(data, batches=None).effective_n / data.effective_n
 
 
 def predictor_inputs(fit: Fit, X: Matrix) -> Array:
@@ -61,10 +71,12 @@ def learn_predictor(
     n_covariates: int = 0,
     names: Sequence[str] | None = None,
     priors: Array | None = None,
+    repeats: float = 1,
 ) -> Predictor:
     """The predictor that suits y, on any inputs. The last `n_covariates` of them enter linearly.
 
-    `names` are those of several responses, and `priors` the probabilities of the sorted classes.
+    `names` are those of several responses, and `priors` the probabilities of the sorted classes. `repeats` is
+    how many rows an independent sample has.
 
     Examples
     --------
@@ -79,9 +91,9 @@ def learn_predictor(
         return Risk.fit(inputs, y, weights)
     y = np.asarray(y, dtype=float)
     if y.ndim == 1:
-        return Link.fit(inputs, y, weights, n_covariates)
+        return Link.fit(inputs, y, weights, n_covariates, repeats)
     return Links(
-        response_names(y, names), [Link.fit(inputs, column, weights, n_covariates) for column in y.T]
+        response_names(y, names), [Link.fit(inputs, column, weights, n_covariates, repeats) for column in y.T]
     )
 
 

@@ -50,8 +50,13 @@ class Link:
     widths: Array
 
     @classmethod
-    def fit(cls, inputs: Array, y: Array, weights: Array | None = None, n_covariates: int = 0) -> "Link":
-        """Fit to the scores followed by `n_covariates` covariates, which enter the plane alone."""
+    def fit(
+        cls, inputs: Array, y: Array, weights: Array | None = None, n_covariates: int = 0, repeats: float = 1
+    ) -> "Link":
+        """Fit to the scores followed by `n_covariates` covariates, which enter the plane alone.
+
+        `repeats` is how many rows an independent sample has, as with replicates.
+        """
         weights = np.ones(len(y)) if weights is None else weights
         inputs, y, weights = inputs[weights > 0], y[weights > 0], weights[weights > 0]
         root, d = np.sqrt(weights / weights.mean()), inputs.shape[1] - n_covariates
@@ -59,7 +64,7 @@ class Link:
         spread = np.where(high > low, np.sqrt(np.average((inputs - mean) ** 2, axis=0, weights=weights)), 1)
         plane = np.column_stack([np.ones(len(y)), (inputs - mean) / spread]) * root[:, None]
 
-        centres, heights, widths = _fit_bumps(plane, root * y, root, inputs[:, :d], spread[:d])
+        centres, heights, widths = _fit_bumps(plane, root * y, root, inputs[:, :d], spread[:d], repeats)
         rest = root * (y - _kernel(inputs[:, :d], centres, widths) @ heights)
         coefficients = np.linalg.lstsq(plane, rest)[0]
         slopes = coefficients[1:] / spread
@@ -95,7 +100,7 @@ def _spread_out(points: Array, count: int) -> list[int]:
 
 
 def _fit_bumps(
-    plane: Array, y: Array, root: Array, scores: Array, spread: Array
+    plane: Array, y: Array, root: Array, scores: Array, spread: Array, repeats: float
 ) -> tuple[Array, Array, Array]:
     """Kernel ridge regression beside a free plane, with the width and penalty of least leave-one-out error.
 
@@ -107,7 +112,7 @@ def _fit_bumps(
         return plane_alone
     centres = scores[_spread_out(scores / spread, min(CENTRES * len(spread), MAX_CENTRES))]
     Q = plane @ whitener(plane.T @ plane)
-    residual, slack = y - Q @ (Q.T @ y), 1 - np.vecdot(Q, Q)
+    residual, slack = y - Q @ (Q.T @ y), 1 - repeats * np.vecdot(Q, Q)
     candidates = []
     for width, least in WIDTHS.items():
         widths, penalties = width * spread * np.sqrt(len(spread) / 2), np.logspace(2, least, 12)
@@ -118,8 +123,8 @@ def _fit_bumps(
         features = features @ V
         inverse = 1 / (values[:, None] + penalties)
         coefficients = inverse * (features.T @ residual)[:, None]
-        # Leaving sample i out divides its residual by 1 - H_ii.
-        left_out = np.maximum(slack[:, None] - features**2 @ inverse, 1e-9)
+        # Leaving sample i out, with all its repeats, divides its residual by 1 - repeats H_ii.
+        left_out = np.maximum(slack[:, None] - repeats * features**2 @ inverse, 1e-9)
         errors = ((residual[:, None] - features @ coefficients) / left_out) ** 2
         k = errors.sum(axis=0).argmin()
         candidates.append((errors[:, k], T @ V @ coefficients[:, k], widths))
@@ -129,6 +134,6 @@ def _fit_bumps(
     gain = plane_errors - errors
     # The best of many tries gains a little by luck, so a small gain must be clear: two standard errors.
     margin = 1 if gain.mean() > plane_errors.mean() / 4 else 2
-    if gain.mean() <= margin * gain.std() / np.sqrt(len(y)):
+    if gain.mean() <= margin * gain.std() / np.sqrt(len(y) / repeats):
         return plane_alone
     return centres, heights, widths
