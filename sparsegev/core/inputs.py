@@ -142,7 +142,7 @@ def _frame_values(frame: Any) -> Matrix:
 def _as_array(name: str, values: Any, dtype: Any = None) -> Array:
     """Like `np.asarray`, but masked cells become NaN, and objects that NumPy would index without end are refused."""
     if isinstance(values, np.ma.MaskedArray) and not values.dtype.names and values.mask.any():
-        return values.astype(np.float64 if values.dtype.kind in "fiub" else object).filled(np.nan)
+        return np.ma.filled(values.astype(np.float64 if values.dtype.kind in "fiub" else object), np.nan)
     first = values
     while isinstance(first, list | tuple) and first:
         first = first[0]

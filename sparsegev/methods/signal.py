@@ -32,11 +32,11 @@ def is_related(design: Method, Phi: Array, solution: Solution) -> bool:
 
 def self_normalised(design: Method, products: Array) -> float:
     """The z-score of a sum of products. No k samples, or k batches of replicates, can raise its square above k."""
-    squares = products @ products
+    squares = float(products @ products)
     if design.data.batches is not None:
         # A batch that holds every kind of response is not one sample, so its sum counts only as far as it must.
         totals = np.bincount(np.unique(design.data.batches, return_inverse=True)[1], products)
-        squares = max(squares, min(totals @ totals, squares * design.data.n / design.data.effective_n))
+        squares = max(squares, min(float(totals @ totals), squares * design.data.n / design.data.effective_n))
     return float(products.sum() / np.sqrt(max(squares, 1e-300)))
 
 

@@ -61,15 +61,16 @@ def _run_paths(
 ) -> tuple[dict[int, Paths], Array, Array]:
     """Each penalty's paths, and for each penalty and size a scale factor and the logarithm of a weight."""
     steps = min(constants.MAX_STEPS + len(regression.forced), regression.Z.shape[1])
-    forward, running, paths = Forward(regression, shrinkages, steps), np.arange(len(shrinkages)), {}
-    scales, errors, merits = np.zeros((3, len(shrinkages), steps))
-    errors[:], merits[:], total = np.inf, -np.inf, max(forward.total, LEAST_ERROR)
+    forward, running = Forward(regression, shrinkages, steps), np.arange(len(shrinkages))
+    paths: dict[int, Paths] = {}
+    scales, merits = np.zeros((len(shrinkages), steps)), np.full((len(shrinkages), steps), -np.inf)
+    total = max(forward.total, LEAST_ERROR)
     for s in range(steps):
         forward.step()
         # Shrinkage biases the size of the predictions, so each model gets the factor that suits them best.
         products, squares = forward.held_out()
         scales[running, s] = scale = np.maximum(products, 0) / np.maximum(squares, LEAST_ERROR)
-        errors[running, s] = error = np.maximum(1 - scale * products / total, LEAST_ERROR)
+        error = np.maximum(1 - scale * products / total, LEAST_ERROR)
         merits[running, s] = merit = -sharpness * np.log(error) - np.log(s + 1)
 
         has_stalled = merit < merits[running, s // 2]

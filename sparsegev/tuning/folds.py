@@ -47,7 +47,7 @@ def design_folds(design: Method, k: int, seed: int | np.random.Generator | None)
     data, response = design.data, design.response
     norms = design.columns.Z.row_norms()
     order = norms.argsort(kind="stable")[np.random.default_rng(seed).permutation(data.n)]
-    strata = response.strata(data.y, k, order, norms) if response else None
+    strata = response.strata(data.y, k, order, norms) if response and data.y is not None else None
     return _usable(design, stratified_folds(order, strata, k, data.batches), 2)
 
 

@@ -63,7 +63,22 @@ class Paths:
 
 
 class Forward:
-    """The paths that are still running. Arrays run over the penalties, then over the folds."""
+    """The paths that are still running. Arrays run over the penalties, then over the folds.
+
+    Attributes
+    ----------
+    pivots, U : ndarray
+        The penalised variance that the chosen variables leave each candidate, and its covariances with `residuals`.
+    residuals : ndarray
+        What they leave of each target, on every row.
+    Q, entered, R, G : ndarray
+        For each step, q_k, and the fields of `Paths`.
+    """
+
+    Q: Array
+    entered: Indices
+    R: Array
+    G: Array
 
     def __init__(self, regression: Regression, shrinkages: Array, steps: int) -> None:
         self.regression, self.size = regression, 0
