@@ -1,5 +1,7 @@
 """Whether a fit by the criterion is so plainly complete that folds could not improve on it."""
 
+from statistics import median
+
 import numpy as np
 from scipy.special import chdtri
 
@@ -23,9 +25,9 @@ def is_clear(design: Method, solution: Solution) -> bool:
     G, degrees = T.T @ F[support], n - len(support)
     coefficients = T @ G
     gains = degrees * np.log1p(np.vecdot(coefficients, coefficients) / np.maximum(np.vecdot(T, T), COLLINEAR))
-    gains = gains[~np.isin(support, problem.always_include)]
+    gains = np.delete(gains, support.searchsorted(problem.always_include)).tolist()
     cost = float(price(design, solution.d))
-    if len(gains) and np.median(gains) < cost * (constants.CLEAR + constants.CAUTION * cost / n):
+    if gains and median(gains) < cost * (constants.CLEAR + constants.CAUTION * cost / n):
         return False
 
     H = problem.Sigma.columns(support) @ T

@@ -2,8 +2,8 @@
 
 # When the criterion's fit stands without folds (`clarity.py`).
 
-CLEAR = 2.5
-"""How many times its price the median chosen variable must gain. Where many matter a little, it is below 2."""
+CLEAR = 2.0
+"""How many times its price the median chosen variable must gain. Where many matter a little, it is near 1.5."""
 
 CAUTION = 40.0
 """A missed variable can hold price / n of the residual variance, and the bar rises by this many times that."""

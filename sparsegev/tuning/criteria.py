@@ -61,7 +61,8 @@ class PenalizedLikelihood(NestedCriterion):
 
     def has_turned(self, losses: list[float]) -> bool:
         best = losses.index(min(losses))
-        return len(losses) - 1 - best >= 3 and losses[-1] - losses[best] > 20
+        # A noise variable loses about 5 against its price, so this is two of them, or more that come close.
+        return len(losses) - 1 - best >= 2 and losses[-1] - losses[best] > 8
 
 
 class HeldOutError(NestedCriterion):

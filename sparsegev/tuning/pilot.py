@@ -47,6 +47,8 @@ class Pilot:
         name = design.settings.tuning
         if name == "auto":
             name = solver.default_criterion or ("cv" if self._needs_folds else design.default_tuning())
+        if solver == self.solver and name == design.default_tuning():
+            return self._first_policy
         return Policy.of(design, solver, name)
 
     def selection(self, policy: Policy) -> Selection:
@@ -87,10 +89,13 @@ class Pilot:
         return distil(design, self.solver, problem, found, Y, choose_d=self.d_is_open)
 
     @cached_property
+    def _first_policy(self) -> Policy:
+        return Policy.of(self.selector.design, self.solver, self.selector.design.default_tuning())
+
+    @property
     def _first(self) -> Selection:
         """The choice of the method's own criterion."""
-        design = self.selector.design
-        return self.selection(Policy.of(design, self.solver, design.default_tuning()))
+        return self.selection(self._first_policy)
 
     @cached_property
     def _needs_folds(self) -> bool:

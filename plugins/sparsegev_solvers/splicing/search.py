@@ -46,7 +46,7 @@ class Search:
         self.exhausted, self.gain, self.spare = False, 0.0, TALL_POOL if is_tall else POOL
 
     def solution(self, units: frozenset[int]) -> Solution:
-        return Solution.on_support(self.problem, self.problem.variables_of(units))
+        return Solution.in_span(self.problem, self.problem.variables_of(units), None)
 
     def reach(self, s: int) -> frozenset[int]:
         """The best subset of at most s units. The search goes one further, since an exit may improve on it."""
