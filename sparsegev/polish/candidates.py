@@ -100,7 +100,8 @@ def _telling_samples(fit: Forward, share: float) -> Array:
     if share >= 1:
         return np.ones(len(fit.error), dtype=bool)
     size = fit.error**2 * np.exp(-fit.eta) * fit.outcome.weights
-    low, high = np.quantile(size, [share / 5, 1 - share * 4 / 5])
+    places = [int(len(size) * share / 5), int(len(size) * (1 - share * 4 / 5))]
+    low, high = np.sort(size)[places]
     return (size <= low) | (size >= high)
 
 

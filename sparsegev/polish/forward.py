@@ -19,6 +19,8 @@ NU = 12.0
 
 MEAN_INFORMATION, ETA_INFORMATION = (NU + 1) / (NU + 3), NU / (2 * NU + 6)  # of one sample, at scale 1
 
+FIRST_STRENGTHS = 10.0, 10.0  # of the penalties on mu and eta: the middle of the usual range
+
 REACH = 4.0
 """Scores are drawn smoothly into a ball of this radius, so that a far sample has little leverage."""
 
@@ -103,7 +105,7 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
     basis = Basis(scores, outcome.linear)
 
     # A first mu gives the errors for eta, and eta gives the weights for the final mu.
-    precision, strengths = np.ones(len(z)), (10.0, 30.0)
+    precision, strengths = np.ones(len(z)), FIRST_STRENGTHS
     if start is not None:
         precision, strengths = np.exp(-start.eta), start.strengths
         precision *= _trust(start.error**2 * precision)
@@ -118,7 +120,7 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
         eta_target = eta + (_trust(q) * q - 1) / (2 * ETA_INFORMATION)
         eta = spread.fit(eta_target)
     precision = np.exp(-eta)
-    mean = Smoother(basis, weights * precision * MEAN_INFORMATION, pilot.strength)
+    mean = Smoother(basis, weights * precision * MEAN_INFORMATION, pilot.better_strength())
     mu_target = mu + _trust(squares * precision) * (z - mu) / MEAN_INFORMATION
     mu = mean.fit(mu_target)
     deviances = eta + (NU + 1) * np.log1p(((z - mu) ** 2 + outcome.blur) * precision / NU)
@@ -142,8 +144,8 @@ def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward
         error=z - mu,
         eta=eta,
         deviances=deviances,
-        deviance=weights @ deviances + mean.cost + spread.cost,
-        strengths=(mean.strength, spread.strength),
+        deviance=weights @ deviances + mean.cost() + spread.cost(),
+        strengths=(mean.better_strength(), spread.better_strength()),
         pull=pull,
         information=information,
         step=step,

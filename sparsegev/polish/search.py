@@ -14,7 +14,10 @@ from sparsegev.polish.outcome import Outcome, Variables
 from sparsegev.polish.score import propose_direction, score_tests
 from sparsegev.polish.wald import Units, Wald
 
-MAX_STEPS = 10  # scoring steps for one set of variables; two or three are usual
+MAX_STEPS = 3
+"""Scoring steps before the model is tested for shrinking. One with a needless direction may never converge."""
+
+MAX_CLIMBS = 3  # further rounds of steps, for a model that can neither shrink nor converge
 MAX_PASSES = 5  # over X: one for each direction, and one that finds nothing
 
 TRIAL_ALPHA = 0.1
@@ -36,13 +39,13 @@ class Search:
     max_d: int
 
     def run(self, start: Forward) -> Forward:
-        """Shrink the model and grow it in turn, until a pass over X finds nothing to add."""
+        """Shrink the model and grow it in turn."""
         fit = self.shrink(start)
         for _ in range(MAX_PASSES):
-            larger = self.grow(fit, self.candidates(fit, start, SHORTLIST))
-            if larger is fit:
+            smaller, fit = fit, self.grow(fit, self.candidates(fit, start, SHORTLIST))
+            # A few more variables hardly change the residuals, so another pass would list the same candidates.
+            if fit.d == smaller.d and len(set(fit.variables.index) - set(smaller.variables.index)) <= 2:
                 break
-            fit = larger
         return fit
 
     def price(self, fit: Forward) -> float:
@@ -74,15 +77,26 @@ class Search:
                 fit, settled = trial, True
         return fit
 
+    def converge(self, fit: Forward) -> Forward:
+        """Climb on, for a limited time."""
+        for _ in range(MAX_CLIMBS):
+            if not has_converged(fit):
+                fit = self.climb(fit.variables, fit.estimate, fit)
+        return fit
+
     def shrink(self, fit: Forward) -> Forward:
-        """Drop the variables and the directions that do not pay their way."""
+        """Drop the variables and the directions that do not pay their way, and converge."""
+        is_final = False
         while fit.d:
             smaller = self.without_variables(fit)
             if smaller is fit:
                 smaller = self._without_direction(fit)
-            if smaller is fit:
+            if smaller is not fit:
+                fit, is_final = smaller, False
+            elif is_final or has_converged(fit):
                 break
-            fit = smaller
+            else:
+                fit, is_final = self.converge(fit), True
         return fit
 
     def without_variables(self, fit: Forward, size: int | None = None) -> Forward:
@@ -105,6 +119,8 @@ class Search:
         """The fit without the direction along which mu and eta change least, if that is better."""
         variables, B = fit.variables, fit.estimate @ eigh(fit.information)[1][:, :-1]
         if fit.d == 1:
+            if fit.information[0, 0] > self.outcome.n:  # the signal is as large as the noise: beyond doubt
+                return fit
             forced = self.units.forced[self.units.of[variables.index]]
             variables, B = self.outcome.variables(variables.index[forced], variables.x[forced]), B[forced]
         goal = self.criterion(fit)
@@ -120,10 +136,14 @@ class Search:
     def grow(self, fit: Forward, candidates: Candidates) -> Forward:
         """Try the candidates in the present directions, and then in a further one."""
         entering = candidates.entering
-        if fit.d and len(entering.index):
+        while fit.d and len(entering.index):
             units, margins = self._entry_margins(fit, entering)
-            if margins.max() > 0:
-                fit = self._better(fit, self.with_units(fit, entering, units[margins > 0]))
+            if margins.max() <= 0:
+                break
+            smaller, fit = fit, self._better(fit, self.with_units(fit, entering, units[margins > 0]))
+            if fit is smaller:
+                break
+            entering = entering.outside(fit)
         if fit.d < self.max_d:
             price = chdtri(1, TRIAL_ALPHA / self.units.rivals.max())
             proposal = propose_direction(fit, candidates, price)

@@ -89,16 +89,16 @@ class Basis:
 class Smoother:
     """Penalised least squares on a basis. Each sample's weight is the inverse variance of its target.
 
-    Every fit also moves `strength`, the penalty's multiplier, towards the maximum of the marginal likelihood.
-
     Attributes
     ----------
-    coefficients, inverse : ndarray
-        The last fit, and the inverse of its penalised Gram matrix.
+    strength : float
+        The penalty's multiplier.
+    inverse : ndarray
+        The inverse of the penalised Gram matrix.
     freedom : float
-        The degrees of freedom of its bumps.
-    cost : float
-        What that fit adds to a deviance to make it the Laplace approximation of the marginal one.
+        The degrees of freedom of the bumps.
+    coefficients : ndarray
+        Those of the last fit, to which the methods refer.
 
     References
     ----------
@@ -107,23 +107,31 @@ class Smoother:
 
     def __init__(self, basis: Basis, weights: Array, strength: float) -> None:
         self.basis, self.weights, self.strength = basis, weights, strength
-        self._gram = basis.gram(weights)
-        self._gram.flat[:: len(self._gram) + 1] *= 1 + 1e-9  # a coordinate may repeat a linear term
+        m, gram = len(basis.lattice.centres), basis.gram(weights)
+        self._penalty = strength * basis.lattice.penalty
+        gram[:m, :m] += self._penalty
+        gram.flat[:: len(gram) + 1] *= 1 + 1e-9  # a coordinate may repeat a linear term
+        self.inverse, log_determinant = invert(gram)
+        self.freedom = m - np.vdot(self.inverse[:m, :m], self._penalty)
+        self._complexity = log_determinant - m * np.log(strength) - basis.lattice.log_determinant
 
     def fit(self, target: Array) -> Array:
         """The fitted values."""
-        grid, m = self.basis.lattice, len(self.basis.lattice.centres)
-        penalty, penalised = self.strength * grid.penalty, self._gram.copy()
-        penalised[:m, :m] += penalty
-        self.inverse, log_determinant = invert(penalised)
         self.coefficients = self.inverse @ (self.basis.rows @ (self.weights * target))
-        roughness = self.coefficients[:m] @ penalty @ self.coefficients[:m]
-        self.cost = roughness + log_determinant - m * np.log(self.strength) - grid.log_determinant
-        # At the best strength, the roughness equals the bumps' degrees of freedom.
-        self.freedom = m - np.vdot(self.inverse[:m, :m], penalty)
-        strength = self.strength * self.freedom / (roughness + 1e-12)
-        self.strength = min(max(strength, STRENGTHS[0]), STRENGTHS[1])
         return self.coefficients @ self.basis.rows
+
+    def _roughness(self) -> float:
+        heights = self.coefficients[: len(self._penalty)]
+        return heights @ self._penalty @ heights
+
+    def cost(self) -> float:
+        """What the fit adds to a deviance to make it the Laplace approximation of the marginal one."""
+        return self._roughness() + self._complexity
+
+    def better_strength(self) -> float:
+        """A step towards the largest marginal likelihood, at which the roughness equals the degrees of freedom."""
+        strength = self.strength * self.freedom / (self._roughness() + 1e-12)
+        return min(max(strength, STRENGTHS[0]), STRENGTHS[1])
 
     def gradient(self) -> Array:
         """The d x n derivatives of the last fit along the coordinates."""

@@ -37,7 +37,7 @@ def polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None:
 def _polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None:
     settings, problem, data = design.settings, design.problem, design.data
     d, s = (None if size == "auto" else size for size in (settings.n_components, settings.sparsity))
-    n_candidates = data.p if settings.groups is None else len(np.unique(settings.groups))
+    n_candidates = data.p if settings.groups is None else len(set(settings.groups))
     units, most = Units.from_problem(problem, n_candidates), room(design, SAMPLES_TO_FIT)
     support, B = _trimmed(solution.leading(MAX_D), units, most)
     if (d or 1) > MAX_D or not 0 < B.size <= most or (s and len(support) < len(solution.support)):
@@ -52,7 +52,7 @@ def _polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None
         return None
     fit = _with_directions(search, found, start) if d is not None and found.d < d else found
     if s is not None:
-        fit = _with_size(search, fit, start, s)
+        fit = search.converge(_with_size(search, fit, start, s))
         if len(problem.units_of(fit.variables.index)) > s:
             return None
     # A direction that y does not have has no optimum to converge to.

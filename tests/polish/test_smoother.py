@@ -23,7 +23,7 @@ def test_the_smoother_is_a_gaussian_process_with_a_flat_prior_on_the_plane(d):
         prior = bumps.T @ np.linalg.inv(strength * basis.lattice.penalty) @ bumps + 1e5 * plane.T @ plane
         covariance = prior + np.diag(1 / weights)
         np.testing.assert_allclose(fitted, prior @ np.linalg.solve(covariance, target), atol=1e-4)
-        ours.append(weights @ (target - fitted) ** 2 + smoother.cost)
+        ours.append(weights @ (target - fitted) ** 2 + smoother.cost())
         theirs.append(-2 * stats.multivariate_normal(cov=covariance).logpdf(target))
     assert np.diff(ours) == pytest.approx(np.diff(theirs), abs=1e-2)
 

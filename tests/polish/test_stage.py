@@ -1,7 +1,9 @@
 """When the polish runs, and what it leaves as the user set it."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.model_selection import KFold
 
 from sparsegev import Data, InputError, fit_model, simulate
 from sparsegev.polish import search
@@ -99,7 +101,7 @@ def test_a_group_may_hold_every_level_of_a_factor():
 
 def test_a_polish_that_does_not_converge_leaves_the_answer_whole(square, monkeypatch):
     monkeypatch.setattr(search, "MAX_STEPS", 0)
-    monkeypatch.setattr(search, "MAX_PASSES", 1)
+    monkeypatch.setattr(search, "MAX_CLIMBS", 0)
     assert_unpolished(square, polish=True)
 
 
@@ -109,3 +111,17 @@ def test_a_polish_that_fails_leaves_the_answer_whole(square, monkeypatch):
 
     monkeypatch.setattr(search, "find_candidates", singular)
     assert_unpolished(square, polish=True)
+
+
+def test_a_polish_that_confirms_the_folds_is_kept():
+    for seed in range(4):
+        data = simulate("tang_b", n=200, rho=0.5, seed=seed)
+        fit = fit_model(Data.of(data.X, data.y))
+        assert fit.polish is not None and fit.support.tolist() == data.support.tolist()
+
+
+def test_a_polish_that_predicts_y_worse_is_refused(real_data):
+    # The ranks of y need one direction of these spectra, but y itself needs two.
+    table = pd.read_csv(real_data("meatspec"))
+    train, _ = next(KFold(5, shuffle=True, random_state=0).split(table))
+    assert_unpolished(Data.of(table.drop(columns="y").iloc[train], table["y"].iloc[train]))
