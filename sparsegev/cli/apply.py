@@ -69,7 +69,8 @@ def command(
         raise InputError(NO_TRUTH)
 
     # The files come first, so that a closed pipe cannot cost the results.
-    page = result.page(f"{model_file} on {given['data'].name}") if report else ""
+    title = f"The model of {model.about.get('data', model_file.name)} on {given['data'].name}"
+    page = result.page(title) if report else ""
     if out:
         write_table(result.table, out)
     if report:

@@ -109,8 +109,8 @@ def run(model: Model, given: dict[str, Any], rescale: bool, check: bool) -> Resu
         validation = validate(
             model.predictor, inputs[labelled], y, weights=first.weights, batches=first.batch
         )
-    parts = [_observed(first, labelled), table.reset_index(drop=True)]
-    return Result(pd.DataFrame({"sample": table.index}).join(parts), validation, model.signal, notes)
+    samples = pd.DataFrame({"sample": table.index}).join(_observed(first, labelled))
+    return Result(samples.join(table.reset_index(drop=True)), validation, model.signal, notes)
 
 
 def _wanted(parts: list[Projection]) -> dict[str, Any]:
@@ -165,4 +165,5 @@ def _observed(cohort: Dataset, labelled: Array) -> pd.DataFrame:
     """The response as the columns of a table, with a row for each labelled sample."""
     if cohort.y is None:
         return pd.DataFrame()
-    return pd.DataFrame(observed_columns(cohort.y, cohort.responses), index=labelled, dtype=object)
+    # As objects, whole numbers stay whole beside the empty cells of the other samples.
+    return pd.DataFrame(observed_columns(cohort.y, cohort.responses), index=labelled).astype(object)

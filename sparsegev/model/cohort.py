@@ -8,9 +8,7 @@ import numpy as np
 from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array
 
-REACH = (
-    3  # standard deviations from its class's mean, within which a value is ordinary even if training had none
-)
+REACH = 3  # standard deviations from its class's mean, within which a value is always ordinary
 SMALL = 0.05  # the quantile of a class's sizes, halved, below which a value is unusually near zero
 # The largest shares of a variable's values that may be unusual, or far out, in a cohort on the right scale.
 # They leave room for long tails and for a batch effect of a standard deviation or so.

@@ -8,9 +8,8 @@ from sparsegev.linalg.arrays import Array
 from sparsegev.model.predictors import Classifier, Links, Predictor, Risk
 from sparsegev.model.survival import concordance
 
-LEAST_PROBABILITY = (
-    1e-15  # a class that training lacked has probability zero, and would make the log-loss infinite
-)
+# A class that training lacked has probability zero, and would make the log-loss infinite.
+LEAST_PROBABILITY = 1e-15
 
 
 def held_out_scores(

@@ -7,6 +7,7 @@ from sparsegev.core.schema import Schema
 from sparsegev.errors import listing
 from sparsegev.linalg.arrays import take_columns
 from sparsegev.preparation.learning import Preparation
+from sparsegev.preparation.text import table_names
 
 HINT_SAMPLE = 200  # rows and columns, which are enough to recognise counts
 
@@ -43,17 +44,15 @@ def _formula(preparation: Preparation) -> str:
 
 
 def _on_gaps(data: Data, schema: Schema, preparation: Preparation) -> list[str]:
-    names = {factor.columns[0]: factor.name for factor in schema.factors}
     gaps = np.where(schema.owners(data.p) == np.arange(data.p), preparation.gaps, 0)
     aside = preparation.set_aside[gaps[preparation.set_aside] > 0]
     imputed, sentences = np.setdiff1d(np.flatnonzero(gaps), aside), []
     if len(imputed):
-        columns = listing(names.get(j) or data.name(j) for j in imputed)
+        columns = listing(table_names(data, imputed))
         cells = "1 empty cell" if gaps[imputed].sum() == 1 else f"{gaps[imputed].sum():,} empty cells"
         sentences.append(f"Imputed {cells} by the training mean, in {columns}.")
     if len(aside):
-        columns = listing((names.get(j) or data.name(j) for j in aside), 20)
-        sentences.append(f"Set aside as mostly empty: {columns}.")
+        sentences.append(f"Set aside as mostly empty: {listing(table_names(data, aside), 20)}.")
     return sentences
 
 

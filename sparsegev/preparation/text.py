@@ -78,11 +78,12 @@ def distinct_text(cells: Any) -> tuple[Indices, list[str]]:
     return codes, [*(re.sub(r"^(-?\d+)\.0$", r"\1", text) for text in texts), ""]
 
 
-def table_names(data: Data) -> list[str]:
-    """The names of the columns before text became indicators."""
+def table_names(data: Data, columns: Indices | None = None) -> list[str]:
+    """The names of the columns before text became indicators: all of them, or the one behind each of `columns`."""
     schema = data.schema or Schema()
-    text = {factor.columns[0]: factor.name for factor in schema.factors}
-    return [text.get(j) or data.name(j) for j in np.unique(schema.owners(data.p)).tolist()]
+    text, owners = {factor.columns[0]: factor.name for factor in schema.factors}, schema.owners(data.p)
+    owners = np.unique(owners) if columns is None else owners[columns]
+    return [text.get(j) or data.name(j) for j in owners.tolist()]
 
 
 def whole_columns(settings: Settings, data: Data) -> Settings:

@@ -4,6 +4,7 @@ import numpy as np
 
 from sparsegev.analysis import Analysis
 from sparsegev.errors import listing
+from sparsegev.preparation import table_names
 from sparsegev.report.summary import notes, solver_name
 from sparsegev.report.values import count
 
@@ -37,7 +38,7 @@ def data_facts(analysis: Analysis) -> dict[str, str]:
             other = "continuous" if response.categorical else "categorical"
             facts["Response"] += f". To override: --response-type {other}"
     if len(fit.covariates):
-        facts["Adjusted for"] = listing((names[j] for j in fit.covariates), 12)
+        facts["Adjusted for"] = listing(dict.fromkeys(table_names(data, fit.covariates)), 12)
     if data.weights is not None:
         facts["Weights"] = f"given; the samples are worth {data.effective_n:,.0f} of equal weight"
     if len(constant := analysis.constant):
