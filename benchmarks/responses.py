@@ -17,7 +17,7 @@ from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from sparsegev import Data, fit_model
 from sparsegev.model.measures import several_scores
-from sparsegev.model.predictors import fit_predictor, predictor_inputs, response_names
+from sparsegev.model.predictors import fit_predictor, input_bounds, predictor_inputs, response_names
 from sparsegev.model.survival import concordance
 
 GLMNET = """
@@ -45,7 +45,8 @@ def held_out(data, task):
     observed, predicted, sizes = [], [], []
     for train, test in splits.split(data.X, data.y["event"] if task == "survival" else None):
         fit = fit_model(data.take(train))
-        predicted.append(fit_predictor(fit, data.take(train)).predict(predictor_inputs(fit, data.X[test])))
+        inputs = predictor_inputs(fit, data.X[test], input_bounds(fit, data.take(train)))
+        predicted.append(fit_predictor(fit, data.take(train)).predict(inputs))
         observed.append(data.y[test])
         sizes.append(len(fit.support))
     if task == "survival":

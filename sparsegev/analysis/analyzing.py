@@ -7,11 +7,12 @@ import numpy as np
 
 from sparsegev.analysis.result import Analysis
 from sparsegev.core.data import Data
+from sparsegev.core.inputs import is_anndata, is_pandas
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, listing, unknown
 from sparsegev.methods import method_class
 from sparsegev.model.fitting import fit_model
-from sparsegev.preparation import whole_columns, with_response
+from sparsegev.preparation import whole_columns, with_obs, with_response
 
 
 def analyze(
@@ -39,7 +40,8 @@ def analyze(
     sample_weight : array of shape (n,), optional
         How much each sample counts, in the fit and in the measures. Whole numbers mean repeated rows.
     **settings
-        `method`, and any parameters of `SparseSIR`.
+        `method`, and any parameters of `SparseSIR`. With an AnnData object, `adjust_for` may name columns of `obs`,
+        as `y`, `batches` and `sample_weight` may.
 
     Examples
     --------
@@ -54,10 +56,10 @@ def analyze(
     chosen = _settings(estimator, settings)
     (X, y, batches, sample_weight), notes = with_response(X, y, batches, sample_weight)
     data = method_class(chosen.method).data_of(X, y, batches=batches, weights=sample_weight)
-    fit, ids = (
-        fit_model(data, whole_columns(chosen, data)),
-        X.index.to_numpy() if hasattr(X, "iloc") else data.ids,
-    )
+    if is_anndata(X):
+        data = with_obs(data, X, chosen.adjust_for)
+    fit = fit_model(data, whole_columns(chosen, data))
+    ids = X.index.to_numpy() if is_pandas(X) else data.ids
     return Analysis(data, fit, response=_response_name(y, data), ids=ids, notes=notes)
 
 

@@ -13,6 +13,7 @@ from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.model.predictors import learn_predictor
+from sparsegev.model.predictors.bounds import bounded, bounds_of
 from sparsegev.preparation import learn, prepared_columns
 
 
@@ -112,5 +113,6 @@ def _without_variables(refits: Refits, target: Target, train: Data, test: Data) 
         weights=train.weights,
         n_covariates=len(covariates),
         priors=priors,
+        effective_n=train.effective_n,
     )
-    return target.predict(predictor, new)
+    return target.predict(predictor, bounded(new, bounds_of(known, train.weights)))

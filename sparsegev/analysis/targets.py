@@ -19,6 +19,7 @@ from sparsegev.model.predictors import (
     Predictor,
     Risk,
     fit_predictor,
+    input_bounds,
     predictor_inputs,
     response_names,
 )
@@ -74,7 +75,8 @@ class Predicted(Target):
     y: Array
 
     def answer(self, fit: Fit, train: Data, test: Data) -> Array:
-        return self.predict(fit_predictor(fit, train), predictor_inputs(fit, test.X))
+        inputs = predictor_inputs(fit, test.X, input_bounds(fit, train))
+        return self.predict(fit_predictor(fit, train), inputs)
 
     def predict(self, predictor: Predictor, inputs: Array) -> Array:
         return predictor.predict(inputs)

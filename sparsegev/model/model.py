@@ -1,6 +1,6 @@
 """A fitted model as plain data: enough to score and predict new samples, and to keep as model.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from sparsegev.core.data import Data, per_sample
 from sparsegev.errors import InputError
 from sparsegev.linalg.arrays import Array
 from sparsegev.model import storage
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 from sparsegev.model.new_samples import NewSamples
-from sparsegev.model.predictors import Predictor, fit_predictor, prediction_columns
+from sparsegev.model.predictors import Predictor, fit_predictor, input_bounds, prediction_columns
+from sparsegev.model.predictors.bounds import bounded
 from sparsegev.model.projection import Projection
 
 
@@ -54,26 +55,34 @@ class Model:
     @classmethod
     def of(cls, fit: Fit, data: Data, /, **about: Any) -> "Model":
         """The model of a fit and its training samples."""
-        predictor = None if fit.response is None else fit_predictor(fit, data)
-        data = fit.training(data)  # a mistyped cell must not widen the range that counts as ordinary
-        projection = partial(Projection.of, data, fit.preparation, _classes(fit, data))
+        repaired = fit.training(data)  # a mistyped cell must not widen the range that counts as ordinary
+        projection = partial(Projection.of, repaired, fit.preparation, _classes(fit, repaired))
         loadings, spans, tables = fit.method.table_loadings(fit.loadings), fit.method.tables(data), []
         for span in spans:
             own = (span.start <= fit.support) & (fit.support < span.stop)
             tables.append(projection(span, fit.support[own], fit.mean[own], loadings[own]))
-        covariates, k = None, len(fit.covariates)
-        if predictor is not None and k:
-            covariates = projection(spans[0], fit.covariates, np.zeros(k), np.eye(k))
+        predictor = covariates = None
+        if fit.response is not None:
+            predictor, bounds, s = fit_predictor(fit, data), input_bounds(fit, data), len(fit.support)
+            tables[0] = replace(tables[0], bounds=bounds[:, :s])
+            if k := len(fit.covariates):
+                covariates = projection(spans[0], fit.covariates, np.zeros(k), np.eye(k))
+                covariates = replace(covariates, bounds=bounds[:, s:])
         about = {"sparsegev": __version__, **about}
         return cls(fit.settings.method, tables, predictor, fit.signal, about, covariates)
 
     def transform(self, X: Any, *, rescale: bool = False, check: bool = True) -> Array:
         """The n x d scores."""
-        return self.tables[0].scores(NewSamples(X), [], rescale, check)
+        signature = self.tables[0]
+        return signature.scores(signature.values(self._samples(X), [], rescale, check))
 
     def inputs(self, X: Any, *, rescale: bool = False, check: bool = True) -> Array:
-        """What the predictor reads of each sample: its scores, and then its covariates."""
-        return self._inputs(NewSamples(X), [], rescale, check)
+        """What the predictor reads of each sample: its scores, and then its covariates.
+
+        A value far beyond its variable's training range counts as only somewhat beyond it, unlike in `transform`.
+        """
+        samples = self._samples(X)
+        return self._inputs([part.values(samples, [], rescale, check) for part in self.first_table])
 
     def predict(self, X: Any, *, rescale: bool = False, check: bool = True) -> Array:
         """Each sample's most probable class, expected response (n x q for several), or risk of an early event."""
@@ -89,19 +98,19 @@ class Model:
         For CCA, `second` is the second table, and adds its scores. The result's `attrs["notes"]` names the cells
         that were imputed, and those far outside the training range.
         """
-        samples, d = NewSamples(X), self.tables[0].loadings.shape[1]
+        samples = self._samples(X)
         notes: list[str] = []
-        inputs = self._inputs(samples, notes, rescale, check)
-        columns = {f"score_{k + 1}": inputs[:, k] for k in range(d)}
+        values = [part.values(samples, notes, rescale, check) for part in self.first_table]
+        columns = {f"score_{k}": column for k, column in enumerate(self.tables[0].scores(values[0]).T, 1)}
         if second is not None:
             self.require_second_table()
             others = NewSamples(per_sample(X, second, "the second table"))
-            if len(others.ids) != len(inputs):
-                raise InputError(f"The two tables have {len(inputs)} and {len(others.ids)} samples.")
-            scores = self.tables[1].scores(others, notes, rescale, check)
-            columns |= {f"second_score_{k + 1}": scores[:, k] for k in range(d)}
+            if len(others.ids) != len(samples.ids):
+                raise InputError(f"The two tables have {len(samples.ids)} and {len(others.ids)} samples.")
+            scores = self.tables[1].scores(self.tables[1].values(others, notes, rescale, check))
+            columns |= {f"second_score_{k}": column for k, column in enumerate(scores.T, 1)}
         if self.predictor is not None:
-            columns |= prediction_columns(self.predictor, inputs)
+            columns |= prediction_columns(self.predictor, self._inputs(values))
         table = pd.DataFrame(columns, index=samples.ids)
         table.attrs["notes"] = notes
         return table
@@ -127,8 +136,13 @@ class Model:
         """Read and check a model.json. Nothing that the file holds or names is run or imported."""
         return cls(**storage.read(path))
 
-    def _inputs(self, samples: NewSamples, notes: list[str], rescale: bool, check: bool) -> Array:
-        return np.hstack([part.scores(samples, notes, rescale, check) for part in self.first_table])
+    def _samples(self, X: Any) -> NewSamples:
+        return NewSamples(X, [name for part in self.first_table for name in part.names])
+
+    def _inputs(self, values: list[Array]) -> Array:
+        """The predictor's inputs, from the prepared values of each part of `first_table`."""
+        parts = zip(self.first_table, values, strict=True)
+        return np.hstack([part.scores(bounded(own, part.bounds)) for part, own in parts])
 
 
 def _classes(fit: Fit, data: Data) -> Array:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparsegev.core.inputs import as_matrix, column_names, is_table, row_ids, to_pandas
+from sparsegev.core.inputs import as_matrix, column_names, hstack, is_anndata, is_table, row_ids, to_pandas
 from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array, Indices, Matrix, is_sparse, take_columns
-from sparsegev.preparation.frames import as_numbers
+from sparsegev.preparation.frames import as_numbers, numbered, obs_columns
 from sparsegev.preparation.text import level_numbers
 from sparsegev.tables import Dataset
 
@@ -19,6 +19,8 @@ NOT_IN_TABLE = -1  # the place of a variable that came from a file of labels
 
 class NewSamples:
     """A data frame, an AnnData object, a `Dataset` or an array, read one way.
+
+    Those of the `wanted` columns that an AnnData object has only in its `obs` are taken from there.
 
     Attributes
     ----------
@@ -32,7 +34,7 @@ class NewSamples:
 
     names: list[str] | None
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, wanted: Sequence[str] = ()) -> None:
         self._levels: dict[str, list[str]] = {}
         if isinstance(X, Dataset):
             self._table, self._levels, self._unnamed = as_matrix(X.X), X.levels, X.unnamed
@@ -41,6 +43,9 @@ class NewSamples:
         else:
             X = to_pandas(X)
             self._table, self.names, ids = X if is_table(X) else as_matrix(X), column_names(X), row_ids(X)
+            if is_anndata(X) and len((obs := obs_columns(X, wanted)).columns):
+                obs, self._levels = numbered(obs, is_training=False)
+                self._table, self.names = hstack(self._table, as_matrix(obs)), [*X.var_names, *obs]
             self._unnamed = self._table.shape[1] if self.names is None else None
             self.repeated = {name for name, count in Counter(self.names).items() if count > 1}
         self.ids = pd.RangeIndex(self._table.shape[0]) if ids is None else ids

@@ -14,7 +14,7 @@ from sparsegev.linalg.arrays import Array, Indices, take_columns
 from sparsegev.linalg.moments import require_finite
 from sparsegev.model.cohort import Reference
 from sparsegev.model.new_samples import NOT_IN_TABLE, NewSamples
-from sparsegev.preparation import Preparation, transforms
+from sparsegev.preparation import Preparation, table_names, transforms
 from sparsegev.preparation.learning import UNTOUCHED, require_nonnegative
 
 MIN_ABSENT = 20  # samples; a variable that is empty in all of so many was not measured, and is not imputed
@@ -80,6 +80,8 @@ class Projection:
         What the variables that are numbers looked like in training, after any transform but `rank`.
     twins : dict
         A checksum of the training values of each variable whose name stood for several columns.
+    bounds : ndarray or None
+        The least (first row) and the most (second) that the predictor reads of each prepared variable.
     """
 
     names: list[str]
@@ -93,6 +95,7 @@ class Projection:
     transformation: Transformation | None = None
     reference: Reference | None = None
     twins: dict[str, float] = field(default_factory=dict)
+    bounds: Array | None = None
 
     @classmethod
     def of(
@@ -144,12 +147,16 @@ class Projection:
 
     def __call__(self, X: Any) -> Array:
         """The scores of a data frame, matched by name, or of an array with all the training columns."""
-        return self.scores(NewSamples(X), [])
+        return self.scores(self.values(NewSamples(X), []))
 
-    def scores(
+    def scores(self, values: Array) -> Array:
+        """The scores of prepared values."""
+        return (values - self.mean) @ self.loadings
+
+    def values(
         self, samples: NewSamples, notes: list[str], rescale: bool = False, check: bool = True
     ) -> Array:
-        """The scores of new samples. Whatever the user should know about them is added to `notes`."""
+        """The prepared values of new samples. Whatever the user should know about them is added to `notes`."""
         values, transformation = self._read(samples), self.transformation
         if transformation is not None and transformation.name != "rank":
             values = transformation.logarithms(values, self.names, samples)
@@ -167,7 +174,7 @@ class Projection:
             notes.append(
                 f"Empty cells are imputed by the training mean, in {_cells(empty, self.names, samples)}."
             )
-        return (np.where(empty, self.fill, values) - self.mean) @ self.loadings
+        return np.where(empty, self.fill, values)
 
     def _check(self, values: Array, samples: NewSamples) -> list[str]:
         """Refuse numbers that are on another scale, and return a note on any that are merely extreme."""
@@ -227,18 +234,16 @@ class _Layout:
     def __init__(self, data: Data, table: range) -> None:
         schema = data.schema or Schema()
         self._data, self._owners = data, schema.owners(data.p)
-        self._text = {factor.columns[0]: factor.name for factor in schema.factors}
         own = np.unique(self._owners[table])
         in_table = own[~np.isin(own, schema.appended)]
         self.width, self._places = len(in_table), np.full(data.p, NOT_IN_TABLE)
         self._places[in_table] = np.arange(self.width)
         counts = Counter(self.names(own))
-        self.repeated = {name for name, count in counts.items() if count > 1}.union(
-            map(data.name, schema.twins)
-        )
+        self.repeated = {name for name, count in counts.items() if count > 1}
+        self.repeated.update(map(data.name, schema.twins))
 
     def names(self, columns: Indices) -> list[str]:
-        return [self._text.get(j) or self._data.name(j) for j in self._owners[columns].tolist()]
+        return table_names(self._data, columns)
 
     def places(self, columns: Indices) -> Indices:
         return self._places[self._owners[columns]]

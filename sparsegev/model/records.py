@@ -64,6 +64,7 @@ class ProjectionRecord:
     transformation: TransformationRecord | None = None
     reference: ReferenceRecord | None = None
     twins: dict[str, float] = field(default_factory=dict)
+    bounds: list[list[float]] | None = None
 
     def build(self, d: int) -> Projection:
         s = len(self.names)
@@ -85,6 +86,7 @@ class ProjectionRecord:
             transformation=self.transformation.build(s, self.width) if self.transformation else None,
             reference=self.reference.build(indicates.count(None)) if self.reference else None,
             twins=self.twins,
+            bounds=None if self.bounds is None else _arrays(self, bounds=(2, s))["bounds"],
         )
 
 
@@ -162,10 +164,8 @@ class ModelRecord:
         """The fields of the `Model`."""
         if len(self.tables) not in (1, 2):
             raise InputError("`tables` must have one entry or two.")
-        d, k = (
-            max([1, *map(len, self.tables[0].loadings)]),
-            len(self.covariates.names) if self.covariates else 0,
-        )
+        d = max([1, *map(len, self.tables[0].loadings)])
+        k = len(self.covariates.names) if self.covariates else 0
         predictor = getattr(self, self.predictor) if self.predictor else None
         if self.predictor and predictor is None:
             raise InputError(f"its predictor, `{self.predictor}`, is missing.")

@@ -4,7 +4,7 @@ Text is encoded once, when the table is read. Transforms and imputation are lear
 samples, so that held-out samples never influence them.
 """
 
-from sparsegev.preparation.frames import encode_like, table_data, with_response
+from sparsegev.preparation.frames import encode_like, table_data, with_obs, with_response
 from sparsegev.preparation.learning import Preparation, learn, prepared_columns
 from sparsegev.preparation.notes import describe
 from sparsegev.preparation.text import encode, table_names, whole_columns
@@ -19,5 +19,6 @@ __all__ = [
     "table_data",
     "table_names",
     "whole_columns",
+    "with_obs",
     "with_response",
 ]

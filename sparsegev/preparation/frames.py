@@ -1,11 +1,13 @@
 """Take data frames as they come: with text columns, empty cells and samples that have no response."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sparsegev.core.data import Data, per_sample
-from sparsegev.core.inputs import as_matrix, is_anndata, is_pandas, is_table, row_ids, to_pandas
+from sparsegev.core.inputs import as_matrix, hstack, is_anndata, is_pandas, is_table, row_ids, to_pandas
 from sparsegev.core.schema import Schema
 from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array, Matrix
@@ -20,17 +22,22 @@ def table_data(X: Any, y: Any = None, **labels: Any) -> Data:
     if not is_table(X):
         data = Data.of(X, y, **labels)
         return encode(data, {}) if is_anndata(X) else data
-    X, levels = to_pandas(X), {}
-    if others := _not_numbers(X):
-        X = X.copy(deep=False)
-    for j in others:
-        name, cells = str(X.columns[j]), X.iloc[:, j]
-        if own := _levels(name, cells):
-            if list(map(str, X.columns)).count(name) > 1:
-                raise InputError(f"Several columns of X are called {name!r}. Give them distinct names.")
-            levels[name] = own
-        X.isetitem(j, level_numbers(name, cells, own) if own else as_numbers(name, cells))
+    X, levels = numbered(to_pandas(X))
     return encode(Data.of(X, y, **labels), levels)
+
+
+def with_obs(data: Data, X: Any, covariates: Any) -> Data:
+    """The samples of an AnnData object X, and as further columns those covariates that only its `obs` has."""
+    obs, levels = numbered(obs_columns(X, [] if covariates is None else np.atleast_1d(covariates).tolist()))
+    if not len(obs.columns):
+        return data
+    wider = replace(data, X=hstack(data.X, as_matrix(obs)), names=[*X.var_names, *obs])
+    return encode(wider, levels, appended=obs.columns)
+
+
+def obs_columns(X: Any, wanted: Iterable[str]) -> "pd.DataFrame":
+    """Those of these columns that an AnnData object has only in its `obs`."""
+    return X.obs[[name for name in dict.fromkeys(wanted) if name in X.obs and name not in X.var_names]]
 
 
 def encode_like(X: Any, schema: Schema | None) -> Matrix:
@@ -87,11 +94,29 @@ def as_numbers(name: str, cells: "pd.Series") -> Array:
     return numbers[codes]
 
 
+def numbered(frame: "pd.DataFrame", is_training: bool = True) -> tuple["pd.DataFrame", dict[str, list[str]]]:
+    """The table as numbers, in which a text column counts its levels from 0; and those levels.
+
+    Only a training table is refused for having too many levels: a few new samples may each have their own.
+    """
+    levels = {}
+    if others := _not_numbers(frame):
+        frame = frame.copy(deep=False)
+    for j in others:
+        name, cells = str(frame.columns[j]), frame.iloc[:, j]
+        if own := _levels(name, cells, is_training):
+            if list(map(str, frame.columns)).count(name) > 1:
+                raise InputError(f"Several columns of X are called {name!r}. Give them distinct names.")
+            levels[name] = own
+        frame.isetitem(j, level_numbers(name, cells, own) if own else as_numbers(name, cells))
+    return frame, levels
+
+
 def _not_numbers(frame: "pd.DataFrame") -> list[int]:
     return [j for j, dtype in enumerate(frame.dtypes.to_numpy()) if dtype.kind not in "fiubc"]
 
 
-def _levels(name: str, cells: "pd.Series") -> list[str]:
+def _levels(name: str, cells: "pd.Series", is_training: bool) -> list[str]:
     """The sorted levels of a text column, or none if it is a column of numbers."""
     import pandas as pd
 
@@ -103,7 +128,7 @@ def _levels(name: str, cells: "pd.Series") -> list[str]:
     has_numbers = pd.notna(pd.to_numeric(levels, errors="coerce")).any()
     if has_numbers and not isinstance(cells.dtype, pd.CategoricalDtype):
         return []
-    if not are_levels(len(levels), cells.count()):
+    if is_training and not are_levels(len(levels), cells.count()):
         raise InputError(
             f"{name!r} has {len(levels)} different values in {cells.count()} samples, so it looks like ids or "
             "free text, and not like numbers or a few levels. Leave it out, or make it the index."

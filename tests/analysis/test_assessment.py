@@ -15,8 +15,9 @@ from sparsegev.report.summary import warnings
 
 
 def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):
-    table = analyze(frame, number, screen=6).assess(repeats=1).predictions
-    held = (table["fold"] == 2).to_numpy()
+    frame.iloc[7, 0] = 100  # a mistyped cell, which the two must treat alike
+    table = analyze(frame, number, screen=6).assess(folds=3, repeats=1).predictions
+    held = (table["fold"] == table["fold"][7]).to_numpy()
     model = analyze(frame[~held], number[~held], screen=6).model
     np.testing.assert_allclose(table["prediction"][held], model.predict(frame[held]))
 

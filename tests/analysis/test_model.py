@@ -162,3 +162,25 @@ def test_a_damaged_model_is_refused(damage, message, tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(content))
     with pytest.raises(InputError, match=message):
         Model.load(tmp_path / "model.json")
+
+
+def test_a_gross_cell_of_a_new_sample_is_bounded_in_the_prediction_only(frame, times, tmp_path):
+    model = reloaded(analyze(frame, times, adjust_for="g1").model, tmp_path)
+    low, high = frame.min(), frame.max()
+    gross, edge = frame[:30].copy(), frame[:30].copy()
+    gross.iloc[0, 0], edge.iloc[0, 0] = 1e4, high["g0"] + (high - low)["g0"] / 2
+    gross.iloc[1, 1], edge.iloc[1, 1] = -1e4, low["g1"] - (high - low)["g1"] / 2
+    table = model.apply(gross)
+    np.testing.assert_allclose(table["risk"], model.predict(edge))
+    np.testing.assert_allclose(model.inputs(edge)[:, :1], model.transform(edge))
+    assert abs(table["score_1"].iloc[0]) > 1000
+
+
+def test_covariates_come_from_the_obs_of_an_anndata_object(frame, number):
+    anndata = pytest.importorskip("anndata")
+    obs = pd.DataFrame({"age": frame.pop("g0"), "site": ["u", "v", "w"] * 50, "y": number})
+    cells, table = anndata.AnnData(frame, obs), frame.join(obs[["age", "site"]])
+    model = analyze(cells, "y", adjust_for=["age", "site"]).model
+    expected = analyze(table, number, adjust_for=["age", "site"]).model.predict(table)
+    np.testing.assert_allclose(model.predict(cells), expected)
+    np.testing.assert_allclose(model.predict(cells[1:3]), expected[1:3])

@@ -1,15 +1,16 @@
 """Predict the response. A predictor's inputs are the scores XB, followed by any covariates."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from sparsegev.core.data import Data
+from sparsegev.core.sample_size import effective_size
 from sparsegev.linalg.arrays import Array, Matrix
 from sparsegev.methods.copied_rows import group_copies
 from sparsegev.methods.response import Classes
 from sparsegev.model.fit import Fit
+from sparsegev.model.predictors.bounds import bounded, bounds_of
 from sparsegev.model.predictors.classifier import Classifier
 from sparsegev.model.predictors.link import Link
 from sparsegev.model.predictors.links import Links
@@ -43,23 +44,26 @@ def fit_predictor(fit: Fit, data: Data) -> Predictor:
         n_covariates=len(fit.covariates),
         names=data.y_names,
         priors=fit.response.priors if isinstance(fit.response, Classes) else None,
-        repeats=_repeats(group_copies(data) if fit.n_copied else data),
+        effective_n=(group_copies(data) if fit.n_copied else data).effective_n,
     )
 
 
-def _repeats(data: Data) -> float:
-    """How many rows an independent sample has, for copies and for batches that share their response."""
-    if data.batches is None:
-        return 1
-    return replace(data, batches=None).effective_n / data.effective_n
+def input_bounds(fit: Fit, data: Data) -> Array:
+    """The bounds of the chosen variables and then the covariates, from the samples that were fitted."""
+    return bounds_of(_variables(fit, fit.training(data).X), data.weights)
 
 
-def predictor_inputs(fit: Fit, X: Matrix) -> Array:
-    """What the fit's predictor reads of these samples: their scores, then their covariates."""
-    scores = fit.transform(X)
-    if not len(fit.covariates):
-        return scores
-    return np.hstack([scores, fit.values(X, fit.covariates)])
+def predictor_inputs(fit: Fit, X: Matrix, bounds: Array | None = None) -> Array:
+    """What the fit's predictor reads of these samples: their scores, then their covariates.
+
+    For new samples, give the fit's `input_bounds`, within which each variable is then held.
+    """
+    chosen, covariates = np.hsplit(bounded(_variables(fit, X), bounds), [len(fit.support)])
+    return np.hstack([(chosen - fit.mean) @ fit.loadings, covariates])
+
+
+def _variables(fit: Fit, X: Matrix) -> Array:
+    return fit.values(X, np.concatenate([fit.support, fit.covariates]))
 
 
 def learn_predictor(
@@ -71,12 +75,12 @@ def learn_predictor(
     n_covariates: int = 0,
     names: Sequence[str] | None = None,
     priors: Array | None = None,
-    repeats: float = 1,
+    effective_n: float | None = None,
 ) -> Predictor:
     """The predictor that suits y, on any inputs. The last `n_covariates` of them enter linearly.
 
-    `names` are those of several responses, and `priors` the probabilities of the sorted classes. `repeats` is
-    how many rows an independent sample has.
+    `names` are those of several responses, and `priors` the probabilities of the sorted classes. `effective_n`
+    is how many independent samples these are worth, if copies or batches make that fewer than the weights say.
 
     Examples
     --------
@@ -86,10 +90,11 @@ def learn_predictor(
     [1.0, 2.0]
     """
     if categorical:
-        return Classifier.fit(inputs, y, weights, priors)
+        return Classifier.fit(inputs, y, weights, priors, effective_n)
     if y.dtype.names:
         return Risk.fit(inputs, y, weights)
     y = np.asarray(y, dtype=float)
+    repeats = 1 if effective_n is None else effective_size(inputs, y, weights, None) / effective_n
     if y.ndim == 1:
         return Link.fit(inputs, y, weights, n_covariates, repeats)
     return Links(
