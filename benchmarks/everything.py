@@ -1,8 +1,9 @@
-"""Every solver and estimator, over many shapes, through every interface, and at ten times n and p.
+"""Every solver and method, over many shapes, through every interface, and at ten times n and p.
 
     python benchmarks/everything.py [shapes | interfaces | growth] [NAME ...]
 
 Each measurement runs in a forked process with a time limit. The table of shapes ends with the largest gaps.
+`features.py` does the same for the responses and options.
 """
 
 import subprocess
@@ -22,7 +23,7 @@ from scipy import sparse
 import sparsegev as sg
 
 SOLVERS = ["splicing", "lasso_sir", "group_lasso_sir", "ridge", "seas", "natural_ssir", "exact"]
-METHODS = ["lda", "pca", "cca", "save"]
+METHODS = ["lda", "pca", "cca", "save", "phd", "directional"]
 OPTIONS = {"exact": {"time_limit": 1.0}}
 USUAL = {"n": 700, "p": 500}
 SHAPES = {
@@ -32,13 +33,15 @@ SHAPES = {
     "wide": {"n": 600, "p": 12_000},
     "small n": {"n": 70, "p": 6000, "s": 3},
     "s = 100": {"n": 3000, "p": 900, "s": 100},
+    "many weak": {"n": 450, "p": 1700, "s": 200},
     "30 classes": {"n": 1500, "p": 500, "classes": 30},
     "float32": USUAL | {"store": np.float32},
     "Fortran": USUAL | {"store": np.asfortranarray},
     "data frame": USUAL | {"store": pd.DataFrame},
     "sparse": {"n": 3000, "p": 3000, "density": 0.05, "store": sparse.csr_matrix},
 }
-SAME_WORK = {"small n": {"cv": 5}, "s = 100": {"largest": 105}}  # where the default fit does more than abess
+SAME_WORK = {"small n": {"cv": 5}, "s = 100": {"largest": 105}, "many weak": {"largest": 60, "cv": 5}}
+"""The options of abess in the shapes where the default fit does more than s = 1 to 15 without folds."""
 
 
 def draw(n, p, s=6, classes=0, density=1.0, store=np.asarray):
@@ -59,7 +62,7 @@ def fitter(name, X, y, labels):
     if name == "cca":
         table, half = getattr(X, "iloc", X), X.shape[1] // 2
         return partial(sg.SparseCCA().fit, table[:, :half], table[:, half:])
-    return partial(getattr(sg, f"Sparse{name.upper()}")().fit, X, labels if name == "lda" else y)
+    return partial(sg.SparseGEV(method=name).fit, X, labels if name == "lda" else y)
 
 
 def peer(name, X, y):

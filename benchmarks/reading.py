@@ -23,7 +23,9 @@ REPEATS = 3
 
 
 def with_pyarrow(path):
-    return np.column_stack([column.to_numpy() for column in csv.read_csv(path).columns[2:]]).astype(float, copy=False)
+    return np.column_stack([column.to_numpy() for column in csv.read_csv(path).columns[2:]]).astype(
+        float, copy=False
+    )
 
 
 READERS = {

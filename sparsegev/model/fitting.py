@@ -8,12 +8,13 @@ import numpy as np
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
 from sparsegev.core.settings import Settings
+from sparsegev.core.solver import Solver
 from sparsegev.core.solving import default_solver, make_solver
 from sparsegev.errors import InputError
 from sparsegev.linalg.arrays import take_columns
 from sparsegev.methods import pose
 from sparsegev.methods.base import Method
-from sparsegev.methods.cells import find_gross_cells, normalised_on
+from sparsegev.methods.cells import GrossCells, find_gross_cells, normalised_on
 from sparsegev.methods.copied_rows import group_copies
 from sparsegev.model.fit import Fit
 from sparsegev.polish import polish
@@ -41,60 +42,62 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
     design = pose(data, settings, strict=strict)
     cells = find_gross_cells(design)
     # A given s or another solver states a problem, which is solved on the data as they are.
-    repaired = cells is not None and settings.sparsity == "auto" and solver == default_solver()
-    if cells is not None and repaired:
-        design = pose(cells.repair(data), settings, strict=strict)
+    if cells is None or settings.sparsity != "auto" or solver != default_solver():
+        return _fit(design, solver, strict, cells)
+    design = pose(cells.repair(data), settings, strict=strict)
+    return _on_given_samples(_fit(design, solver, strict, cells), design, data)
 
+
+def _fit(design: Method, solver: Solver, strict: bool, cells: GrossCells | None) -> Fit:
     solution, tuning = tune(design, solver, *_given_sizes(design, strict))
-    polished = polish(design, solution, tuning)
-    held_out = tuning.held_out
+    polished, held_out = polish(design, solution, tuning), tuning.held_out
     if polished:
         solution, held_out = polished.solution, None
-    signal, summary = (
-        polished is not None or tuning.predicts or design.has_signal(solution),
-        design.summary(solution),
-    )
-
-    columns, Z, support = design.columns, design.columns.Z, solution.support
-    mean = Z.mean[support]
-    if held_out is not None and len(columns.covariates):
+    data, columns, Z, support = design.data, design.columns, design.columns.Z, solution.support
+    if held_out is not None and len(
+        columns.covariates
+    ):  # the tuner's scores lack what the covariates explain
         held_out = held_out + (Z.plain.take(support) - Z.residuals(support)) @ solution.loadings
-    if repaired:
-        found = solution.loadings
-        solution, mean = normalised_on(data, design, solution)
-        change = np.linalg.lstsq(found, solution.loadings)[0]
-        if held_out is not None:
-            held_out = held_out @ change + (Z.mean[support] - mean) / Z.scale[support] @ solution.loadings
-        if polished:
-            errors = polished.standard_errors
-            errors = None if errors is None else np.sqrt(errors**2 @ change**2)
-            polished = replace(polished, solution=solution, standard_errors=errors)
-    covariates = take_columns(design.data.X, columns.covariates)
+    covariates = take_columns(data.X, columns.covariates)
     return Fit(
         settings=design.settings,
         solution=solution,
         p=data.p,
         variables=Z.origin,
-        mean=mean,
+        mean=Z.mean[support],
         scale=Z.scale[support],
         response=design.response,
         tuning=tuning,
-        signal=signal,
+        signal=polished is not None or tuning.predicts or design.has_signal(solution),
         constant=columns.constant,
         twins=columns.twins,
-        summary=summary,
+        summary=design.summary(solution),
         method=type(design),
         covariates=columns.covariates,
         covariate_mean=np.array([np.average(column, weights=data.weights) for column in covariates.T]),
         preparation=design.preparation,
-        schema=data.schema,
+        schema=design.raw.schema,
         polish=polished,
         explained=columns.explained,
         cells=cells,
-        repaired=repaired,
-        n_copied=data.n_copied,
+        repaired=False,
+        n_copied=design.raw.n_copied,
         held_out=held_out,
     )
+
+
+def _on_given_samples(fit: Fit, design: Method, data: Data) -> Fit:
+    """A fit of repaired samples, centred and with B' Sigma B = I on the samples as the user gave them."""
+    solution, mean = normalised_on(data, design, fit.solution)
+    change = np.linalg.lstsq(fit.solution.loadings, solution.loadings)[0]
+    held_out, polished = fit.held_out, fit.polish
+    if held_out is not None:
+        held_out = held_out @ change + (fit.mean - mean) / fit.scale @ solution.loadings
+    if polished:
+        errors = polished.standard_errors
+        errors = None if errors is None else np.sqrt(errors**2 @ change**2)
+        polished = replace(polished, solution=solution, standard_errors=errors)
+    return replace(fit, solution=solution, mean=mean, held_out=held_out, polish=polished, repaired=True)
 
 
 def _given_sizes(design: Method, strict: bool) -> tuple[int | None, int | None]:
