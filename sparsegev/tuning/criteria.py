@@ -20,6 +20,8 @@ class Criterion:
     ----------
     cross_validated : bool
         If true, the tuner makes one instance a fold and averages them. If false, it makes one, on all the data.
+    negligible : float
+        Losses within this share of the best one count as tied with it.
     design : Method
         The training samples and their problem. `design.scores(solution, data)` projects any samples.
     data : Data
@@ -27,6 +29,7 @@ class Criterion:
     """
 
     cross_validated: ClassVar[bool] = True
+    negligible = 0.0
 
     def __init__(self, design: Method, data: Data) -> None:
         self.design, self.data = design, data

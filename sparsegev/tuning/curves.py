@@ -73,11 +73,11 @@ class Tuning:
         return next(curve for curve in self.curves if curve.shrinkage == self.shrinkage)
 
 
-def choose(criterion: str, curves: list[Curve], d: int, *, simplest: bool, any_d: bool) -> Tuning:
+def choose(criterion: str, curves: list[Curve], d: int, *, negligible: float | None, any_d: bool) -> Tuning:
     """Pick the smallest model among those tied with the best.
 
-    If `simplest`, a model is tied when its excess loss is within `SLACK` standard errors over the folds.
-    Otherwise only equal losses tie.
+    A model is tied when its excess loss is within `SLACK` standard errors over the folds, or within the share
+    `negligible` of the best loss. With `negligible=None`, only equal losses tie.
     Unless `any_d`, points with fewer than d directions count only if there are no others.
     """
     losses = np.concatenate([curve.losses for curve in curves]).swapaxes(1, 2)
@@ -90,8 +90,8 @@ def choose(criterion: str, curves: list[Curve], d: int, *, simplest: bool, any_d
         raise SolverError(f"The criterion {criterion!r} gave no finite loss.")
     best = np.unravel_index(np.nanargmin(mean), mean.shape)
     slack = TIE * (1 + abs(mean[best]))
-    if simplest:
-        slack += _slack(losses - losses[best])
+    if negligible is not None:
+        slack += np.maximum(_slack(losses - losses[best]), negligible * abs(mean[best]))
     points, ds = np.nonzero(mean - mean[best] <= slack)
     k = np.lexsort((mean[points, ds], sizes[points], ds))[0]
     shrinkage, index = [(c.shrinkage, i) for c in curves for i in range(len(c.sizes))][points[k]]

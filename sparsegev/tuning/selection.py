@@ -98,8 +98,10 @@ class Selector:
             )
             curves.append(curve)
         # The authors of the penalised methods take the minimum.
-        simplest = not isinstance(solver, PenalizedSolver)
-        tuning = choose(policy.name, curves, problem.d, simplest=simplest, any_d=any_d or problem.d_is_open)
+        negligible = None if isinstance(solver, PenalizedSolver) else criteria[0].negligible
+        tuning = choose(
+            policy.name, curves, problem.d, negligible=negligible, any_d=any_d or problem.d_is_open
+        )
         points = solutions[tuning.shrinkage]
         if policy.criterion.cross_validated:
             if problem.samples is not None and issubclass(policy.criterion, NestedCriterion):
