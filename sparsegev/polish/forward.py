@@ -38,12 +38,12 @@ class Forward:
         Those scores, drawn into the ball.
     error, eta : ndarray
         z - mu, and the logarithm of its squared scale.
-    deviances : ndarray
-        Each sample's deviance.
     deviance : float
-        Their weighted sum, plus the cost of the two smooth functions.
+        Minus twice the log-likelihood, plus the cost of the two smooth functions.
     strengths : tuple
         The multipliers of their penalties.
+    spare : float
+        The share of the samples that fitting mu and B has not used up. Fitted errors are too small by it.
     pull : ndarray
         d x n: the derivative of each sample's log-likelihood in its scores.
     information : ndarray
@@ -52,8 +52,8 @@ class Forward:
         The scoring step on B, which is uncorrelated with B.
     gain : float
         The fall in deviance that the step promises.
-    covariance : ndarray
-        The covariance of B + step, whose entries are taken row by row.
+    inverse : ndarray
+        The inverse information of B, whose entries are taken row by row.
     """
 
     outcome: Outcome
@@ -62,14 +62,14 @@ class Forward:
     scores: Array
     error: Array
     eta: Array
-    deviances: Array
     deviance: float
     strengths: tuple[float, float]
+    spare: float
     pull: Array
     information: Array
     step: Array
     gain: float
-    covariance: Array
+    inverse: Array
 
     @property
     def d(self) -> int:
@@ -79,6 +79,22 @@ class Forward:
     def estimate(self) -> Array:
         """The best basis that this fit knows of."""
         return self.B + self.step
+
+    @cached_property
+    def covariance(self) -> Array:
+        """The covariance of `estimate`, in the order of `inverse`."""
+        ridge = 1e-6 * np.eye(self.d)
+        expected = self.information + ridge
+        observed = (self.pull / self.outcome.weights) @ self.pull.T / self.spare + ridge
+        T = whitener(expected)
+        # The variance within the span of B is that for a fixed mu and eta. Without it, a variable that is a
+        # direction by itself would seem certain.
+        inverse = self.inverse + kronecker(self.B @ self.B.T, T @ T.T)
+        # The model is only an approximation, so each row's E^-1 becomes the sandwich E^-1 O E^-1.
+        correction = kronecker(
+            np.eye(len(self.B)), T @ np.linalg.cholesky(T.T @ observed @ T) @ T.T @ expected
+        )
+        return correction @ inverse @ correction.T
 
     @cached_property
     def residuals(self) -> Array:
@@ -94,64 +110,69 @@ class Forward:
 
 def fit_forward(outcome: Outcome, variables: Variables, B: Array, start: Forward | None = None) -> Forward:
     """Fit mu and eta for this basis. `start` is a fit for any similar one, which lends its variances."""
-    z, weights, n, d = outcome.z, outcome.weights, outcome.n, B.shape[1]
-    rotation = whitener(B.T @ variables.covariance @ B) if d else np.zeros((0, 0))
-    if rotation.shape[1] < d:
-        raise np.linalg.LinAlgError("The directions are collinear.")
-    B = B @ rotation
+    weights, n, d = outcome.weights, outcome.n, B.shape[1]
+    if d:
+        B = B @ whitener(B.T @ variables.covariance @ B)
+        if B.shape[1] < d:
+            raise np.linalg.LinAlgError("The directions are collinear.")
     white = B.T @ variables.x
     shrink = nearness(white)
     scores = white * shrink
-    basis = Basis(scores, outcome.linear)
-
-    # A first mu gives the errors for eta, and eta gives the weights for the final mu.
-    precision, strengths = np.ones(len(z)), FIRST_STRENGTHS
-    if start is not None:
-        precision, strengths = np.exp(-start.eta), start.strengths
-        precision *= _trust(start.error**2 * precision)
-    pilot = Smoother(basis, weights * precision, strengths[0])
-    mu = pilot.fit(z)
-    squares = (z - mu) ** 2 + outcome.blur
-    spread = Smoother(basis, weights * ETA_INFORMATION, strengths[1])
-    eta = np.full(len(z), np.log(squares @ weights / n)) if start is None else start.eta
-    for _ in range(3 if start is None else 2):
-        # B is estimated too. Without its share of the error, a variance would collapse where B fits a few samples.
-        q = (squares + B.size / n * np.exp(eta @ weights / n)) * np.exp(-eta)
-        eta_target = eta + (_trust(q) * q - 1) / (2 * ETA_INFORMATION)
-        eta = spread.fit(eta_target)
-    precision = np.exp(-eta)
-    mean = Smoother(basis, weights * precision * MEAN_INFORMATION, pilot.better_strength())
-    mu_target = mu + _trust(squares * precision) * (z - mu) / MEAN_INFORMATION
-    mu = mean.fit(mu_target)
-    deviances = eta + (NU + 1) * np.log1p(((z - mu) ** 2 + outcome.blur) * precision / NU)
+    mu, eta = _fit_functions(outcome, Basis(scores, outcome.linear), B.size, start)
+    error = outcome.z - mu.values
+    deviances = eta.values + (NU + 1) * np.log1p((error**2 + outcome.blur) * np.exp(-eta.values) / NU)
 
     slopes, pull, information = {}, np.zeros_like(scores), np.zeros((d, d))
-    for smoother, residual in ((mean, mu_target - mu), (spread, eta_target - eta)):
-        gradient = smoother.gradient()[:d]
+    for function in (mu, eta):
+        gradient = function.gradient()
         # The chain rule, through the map into the ball.
-        slopes[smoother] = slope = shrink * (gradient - scores * (scores * gradient).sum(axis=0) / REACH**2)
-        weighted = slope * smoother.weights
-        pull += weighted * residual
+        slopes[function] = slope = shrink * (gradient - scores * (scores * gradient).sum(axis=0) / REACH**2)
+        weighted = slope * function.weights
+        pull += weighted * (function.target - function.values)
         information += weighted @ slope.T
-    # Fitted errors are smaller than true ones, by the share of the samples that the fit uses up.
-    observed = (pull / weights) @ pull.T * (n / max(n - mean.freedom - B.size, n / 2))
-    step, gain, covariance = _scoring_step(variables, B, slopes, pull)
+    step, gain, inverse = _scoring_step(variables, B, slopes, pull)
     return Forward(
         outcome=outcome,
         variables=variables,
         B=B,
         scores=scores,
-        error=z - mu,
-        eta=eta,
-        deviances=deviances,
-        deviance=weights @ deviances + mean.cost() + spread.cost(),
-        strengths=(mean.better_strength(), spread.better_strength()),
+        error=error,
+        eta=eta.values,
+        deviance=weights @ deviances + mu.cost() + eta.cost(),
+        strengths=(mu.better_strength(), eta.better_strength()),
+        spare=max(1 - (mu.freedom + B.size) / n, 0.5),
         pull=pull,
         information=information,
         step=step,
         gain=gain,
-        covariance=_sandwich(covariance, B, information, observed),
+        inverse=inverse,
     )
+
+
+def _fit_functions(
+    outcome: Outcome, basis: Basis, n_loadings: int, start: Forward | None
+) -> tuple[Smoother, Smoother]:
+    """mu and eta, by Fisher scoring. A first mu gives the errors for eta, and eta the weights for the final mu."""
+    z, weights, n = outcome.z, outcome.weights, outcome.n
+    precision, strengths = np.ones(len(z)), FIRST_STRENGTHS
+    if start is not None:
+        precision, strengths = np.exp(-start.eta), start.strengths
+        precision *= _trust(start.error**2 * precision)
+    pilot = Smoother(basis, weights * precision, strengths[0])
+    error = z - pilot.fit(z)
+    squares = error**2 + outcome.blur
+
+    spread = Smoother(basis, weights * ETA_INFORMATION, strengths[1])
+    eta = np.full(len(z), np.log(squares @ weights / n)) if start is None else start.eta
+    for _ in range(3 if start is None else 2):
+        # B is estimated too. Without its share of the error, a variance would collapse where B fits a few samples.
+        q = (squares + n_loadings / n * np.exp(eta @ weights / n)) * np.exp(-eta)
+        eta = spread.fit(eta + (_trust(q) * q - 1) / (2 * ETA_INFORMATION))
+
+    precision = np.exp(-eta)
+    mean = Smoother(basis, weights * precision * MEAN_INFORMATION, pilot.better_strength())
+    mean.fit(pilot.values + _trust(squares * precision) * error / MEAN_INFORMATION)
+    return mean, spread
 
 
 def nearness(white: Array) -> Array:
@@ -188,22 +209,6 @@ def _scoring_step(
     score, inverse = (x @ pull.T).ravel(), invert(information)[0]
     step, expand = inverse @ score, kronecker(rest, np.eye(d))
     return rest @ step.reshape(-1, d), score @ step, expand @ inverse @ expand.T
-
-
-def _sandwich(inverse: Array, B: Array, expected: Array, observed: Array) -> Array:
-    """The covariance of B, from its inverse information and the d x d sums of squares of the pull.
-
-    The model is only an approximation, so each row's E^-1 is turned into E^-1 O E^-1.
-    """
-    if not B.size:
-        return inverse
-    ridge = 1e-6 * np.eye(len(expected))
-    T = whitener(expected + ridge)
-    correction = T @ np.linalg.cholesky(T.T @ (observed + ridge) @ T) @ T.T @ (expected + ridge)
-    # The variance within the span is that of a fixed mu and eta. Without it, a variable that is a direction by
-    # itself would seem certain.
-    correction = kronecker(np.eye(len(B)), correction)
-    return correction @ (inverse + kronecker(B @ B.T, T @ T.T)) @ correction.T
 
 
 def kronecker(A: Array, B: Array) -> Array:

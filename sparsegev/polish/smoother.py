@@ -97,7 +97,7 @@ class Smoother:
         The inverse of the penalised Gram matrix.
     freedom : float
         The degrees of freedom of the bumps.
-    coefficients : ndarray
+    target, coefficients, values : ndarray
         Those of the last fit, to which the methods refer.
 
     References
@@ -118,7 +118,8 @@ class Smoother:
     def fit(self, target: Array) -> Array:
         """The fitted values."""
         self.coefficients = self.inverse @ (self.basis.rows @ (self.weights * target))
-        return self.coefficients @ self.basis.rows
+        self.target, self.values = target, self.coefficients @ self.basis.rows
+        return self.values
 
     def _roughness(self) -> float:
         heights = self.coefficients[: len(self._penalty)]
