@@ -29,6 +29,14 @@ def has_converged(fit: Forward) -> bool:
     return fit.gain < 2 + fit.B.size / 8
 
 
+def _best_hope(fit: Forward) -> float:
+    """The least deviance that climbing could reach.
+
+    Steps gain more than they promise, as the smoothers gain too. After a very large promise, anything can happen.
+    """
+    return fit.deviance - 4 * fit.gain - 20 if fit.gain < 100 else -np.inf
+
+
 @dataclass(frozen=True, eq=False)
 class Search:
     """Moves from one fit of the forward model to a better one, with at most `max_d` directions."""
@@ -65,10 +73,7 @@ class Search:
         # The variances of a first fit are still rough, unless they come from a model with the same d.
         settled = start is not None and start.d == fit.d
         for _ in range(MAX_STEPS):
-            if settled and has_converged(fit):
-                break
-            # Far from the optimum a step gains more than it promises, and the smoothers gain too.
-            if fit.deviance - 4 * fit.gain - 20 > goal:
+            if (settled and has_converged(fit)) or _best_hope(fit) > goal:
                 break
             trial = fit_forward(self.outcome, variables, fit.B + length * fit.step, fit)
             if settled and trial.deviance > fit.deviance + fit.gain / 2:
