@@ -14,7 +14,7 @@ import pandas as pd
 
 from sparsegev.analysis.refits import MAX_REFITS, Refits, failures_among
 from sparsegev.analysis.shuffling import Shuffler
-from sparsegev.analysis.strengths import curvatures, eigenvalues, residual_probes
+from sparsegev.analysis.strengths import curvatures, dense_strength, eigenvalues, residual_probes
 from sparsegev.core.checks import whole_number
 from sparsegev.core.data import Data
 from sparsegev.errors import InputError, SolverError
@@ -189,6 +189,8 @@ def _strengths(refits: Refits, hypothesis: _Hypothesis, seed: int | None) -> Arr
         if seed is None:
             raise
         return str(error)
+    if hypothesis.direction == 1:
+        found = np.append(found, dense_strength(design))
     return found if probes is None else np.concatenate([found, curvatures(design.columns.Z, probes)])
 
 

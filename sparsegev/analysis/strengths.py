@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
 from sparsegev.linalg.arrays import Array, column_parts
+from sparsegev.linalg.operators import LowRank
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
 from sparsegev.model.predictors import Link
@@ -27,6 +28,15 @@ def eigenvalues(design: Method, direction: int, taken: int) -> Array:
     grid, place = np.unique(sizes, return_inverse=True)
     path = make_solver(DEFAULT_SOLVER).path(problem, grid.tolist())
     return np.array([each.eigenvalues[-1] if each.d == direction else 0.0 for each in path])[place]
+
+
+def dense_strength(design: Method) -> float:
+    """M's largest eigenvalue, which shows a first direction that is spread thinly over more variables than `SIZES`.
+
+    It is 0 unless M is of low rank, as in SIR and LDA, where it costs next to nothing.
+    """
+    M = design.problem.M
+    return float(np.linalg.eigvalsh(M.factor.T @ M.factor)[-1]) if isinstance(M, LowRank) else 0.0
 
 
 def residual_probes(y: Array, scores: Array, covariates: Array, weights: Array | None) -> Array:

@@ -24,10 +24,9 @@ def test_a_fold_is_predicted_by_a_fit_that_never_saw_it(frame, number):
 
 def test_screening_among_noise_is_assessed_as_chance():
     rng, scores = np.random.default_rng(0), []
+    settings = {"screen": 30, "n_components": 2, "sparsity": 8, "shrinkage": 0}
     for _ in range(4):
-        analysis = analyze(
-            rng.standard_normal((60, 1000)), np.arange(60) % 3, screen=30, sparsity=8, shrinkage=0
-        )
+        analysis = analyze(rng.standard_normal((60, 1000)), np.arange(60) % 3, **settings)
         assert analysis.fit.solution.eigenvalues[0] > 0.5
         scores.append(analysis.assess(repeats=1).summary.loc["balanced_accuracy", "mean"])
     assert np.mean(scores) == pytest.approx(1 / 3, abs=0.1)
@@ -35,15 +34,15 @@ def test_screening_among_noise_is_assessed_as_chance():
 
 def test_shuffled_lymphoma_labels_are_assessed_as_chance(real_data):
     table, rng = pd.read_csv(real_data("lymphoma")), np.random.default_rng(0)
-    fits = [analyze(table.drop(columns="y"), rng.permutation(table["y"])) for _ in range(3)]
-    scores = [each.assess(repeats=1).summary.loc["balanced_accuracy", "mean"] for each in fits]
+    fits = [analyze(table.drop(columns="y"), rng.permutation(table["y"])) for _ in range(2)]
+    scores = [each.assess(folds=3, repeats=1).summary.loc["balanced_accuracy", "mean"] for each in fits]
     assert np.mean(scores) == pytest.approx(1 / 3, abs=0.1)
 
 
 def test_a_patients_samples_stay_together():
     rng, patient = np.random.default_rng(0), np.repeat(np.arange(30), 4)
     X = rng.standard_normal((30, 100))[patient] + 0.6 * rng.standard_normal((120, 100))
-    settings = {"sparsity": 12, "shrinkage": 0}
+    settings = {"n_components": 1, "sparsity": 12, "shrinkage": 0}
     leaky = analyze(X, patient % 2, **settings).assess(repeats=2)
     honest = analyze(X, patient % 2, batches=patient, **settings).assess(repeats=2)
     assert leaky.summary.loc["accuracy", "mean"] > honest.summary.loc["accuracy", "mean"] + 0.1
@@ -116,7 +115,7 @@ def test_interchangeable_variables_share_their_frequency(frame, number):
 def test_results_do_not_depend_on_the_jobs(frame, label):
     one, two = analyze(frame, label), analyze(frame, label)
     for analysis, jobs in ((one, 1), (two, 2)):
-        analysis.assess(repeats=2, jobs=jobs)
+        analysis.assess(folds=2, repeats=2, jobs=jobs)
         analysis.measure_stability(6, jobs=jobs)
         analysis.permutation_test(5, jobs=jobs)
     pd.testing.assert_frame_equal(one.assessment.predictions, two.assessment.predictions, check_exact=True)

@@ -49,6 +49,14 @@ def test_real_directions_are_found(frame, label):
     assert analyze(frame, label).permutation_test(19).p_values.tolist() == [0.05, 0.05]
 
 
+def test_a_weak_direction_that_is_spread_over_many_variables_is_found():
+    rng, y, found = np.random.default_rng(0), np.arange(60) % 2, 0
+    for _ in range(6):
+        X = rng.standard_normal((60, 1000)) + 0.11 * y[:, None]
+        found += analyze(X, y, n_components=1, sparsity=1).permutation_test(19).p_values[0] <= 0.05
+    assert found >= 5
+
+
 def test_a_second_direction_is_found_among_classes_that_the_first_separates():
     rng, y = np.random.default_rng(0), np.arange(90) % 3
     X = rng.standard_normal((90, 20))
