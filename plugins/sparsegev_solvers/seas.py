@@ -1,6 +1,6 @@
 """SEAS: subspace estimation with automatic dimension and variable selection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,6 +75,20 @@ class SEAS(ContinuationSolver):
             strengths = [self.penalty]
         return [Point(l1, share, _count(problem)) for l1 in strengths for share in self._shares]
 
+    def path(self, problem: Problem, grid: Sequence[Point]) -> Iterator[Solution]:
+        """The path ends where a direction past the d-th brings in several times as many variables.
+
+        They are noise, but have tiny loadings in the first d directions, so no held-out loss would show them.
+        """
+        solve_at, clean_size = self.continuation(problem), problem.p
+        for point in grid:
+            solution = solve_at(point)
+            if solve_at.rank == problem.d:
+                clean_size = len(solution.support)
+            elif solve_at.rank > problem.d and len(solution.support) > 3 * clean_size + 15:
+                return
+            yield solution
+
     def has_turned(self, problem: Problem, losses: list[float], sizes: list[float]) -> bool:
         width = len(self._shares)
         if len(losses) % width:
@@ -101,7 +115,7 @@ class DoublePenalty:
         self.tolerance = ROUGH if problem.rough else EXACT
         self.F = self.quadratic.unit[:, None] * problem.M.factor
         self.ceiling = self.quadratic.ceiling(self.F)
-        self.n = _count(problem)
+        self.n, self.rank = _count(problem), 0  # the rank is that of the last B
         self.B = self.dual = np.zeros((0, self.F.shape[1]))
 
     def __call__(self, point: float | Point) -> Solution:
@@ -133,6 +147,7 @@ class DoublePenalty:
             directions, V, converged = self._on_working_set(l1, l2)
             G = quadratic.residual(self.F, self.B)
             if self._absorbed(G, V, l1, l2) or not quadratic.admit(G, l1):
+                self.rank = V.shape[1]
                 return quadratic.solution(directions[:, : self.d], converged, penalty=l1, rank_penalty=l2)
 
     def _absorbed(self, G: Array, V: Array, l1: float, l2: float) -> bool:

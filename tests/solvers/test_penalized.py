@@ -237,6 +237,12 @@ def test_seas_chooses_d(scenario, d):
     assert fit_model(Data.of(data.X, data.y), solver="seas").solution.d == d
 
 
+def test_seas_with_d_given_takes_no_noise_through_a_spare_direction():
+    data = simulate("tang_c", rho=0.5)
+    fit = fit_model(Data.of(data.X, data.y), solver="seas", n_components=1, n_slices=5)
+    assert set(range(8)) <= set(fit.support) and len(fit.support) < 40
+
+
 def test_seas_matches_its_authors_on_their_model():
     """They report a projection distance of 0.56, with 23 variables and d = 1."""
     distances = []
