@@ -1,6 +1,7 @@
 """Draw the README's picture from the results of tang-main.yaml.
 
-Run `python examples/overview.py RESULTS_FOLDER docs/overview.svg`.
+Run `python examples/overview.py RESULTS_FOLDER docs/overview.svg [TIMES_FOLDER]`. Times need a quiet machine but few
+replicates, so they can come from a second run.
 """
 
 import sys
@@ -19,13 +20,18 @@ NAMES = {
     "seas": "SEAS",
 }
 
+
+def by_solver(folder):
+    return pd.read_csv(Path(folder, "results.csv")).query("n == 1000").groupby("solver")
+
+
 if __name__ == "__main__":
-    results = pd.read_csv(Path(sys.argv[1], "results.csv")).query("n == 1000")
-    points = results.groupby("solver").agg(time=("time", "median"), exact=("exact_recovery", "mean"))
+    recovery = by_solver(sys.argv[1])["exact_recovery"].mean()
+    times = by_solver(sys.argv[3] if len(sys.argv) > 3 else sys.argv[1])["time"].median()
     with style():
         axes = new_axes(6.4, 3.2)
         for solver, name in NAMES.items():
-            x, y = 1000 * points.time[solver], 100 * points.exact[solver]
+            x, y = 1000 * times[solver], 100 * recovery[solver]
             axes.scatter(x, y, s=60, color=COLORS[0] if solver == "default" else "grey", zorder=3)
             shift, side = (-8, "right") if solver == "natural_ssir" else (8, "left")
             axes.annotate(name, (x, y), xytext=(shift, 0), textcoords="offset points", ha=side, va="center")

@@ -78,7 +78,7 @@ def mohammed(results):
         means = by_solver(results, ["s", "n", "r"], metric).drop(columns="default", errors="ignore")
         if means.shape[1]:
             wins = means.eq(means.min(axis=1), axis=0).groupby("s", sort=False).sum()
-            show(f"{title}: settings, of nine, in which each of the paper's methods is best", wins)
+            show(f"{title}: settings in which each of the paper's methods is best", wins)
 
 
 TABLES = {
