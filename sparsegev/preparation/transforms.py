@@ -49,8 +49,11 @@ def logarithms(transform: Transform, values: Array, offset: float, sizes: Array)
 
 def learn_quantiles(values: Array) -> Array:
     """For each column, a row of its sorted values, evenly thinned or repeated to one length, without NaN."""
-    ordered, length = np.sort(values.T, axis=1), min(len(values), MAX_QUANTILES)
+    ordered, length = values.T.copy(), min(len(values), MAX_QUANTILES)
+    ordered.sort(axis=1)
     observed = np.isfinite(ordered).sum(axis=1, keepdims=True)
+    if (observed == length).all() and length == len(values):
+        return ordered
     places = ((np.arange(length) + 0.5) / length * observed).astype(np.intp)
     return np.nan_to_num(np.take_along_axis(ordered, places, axis=1))
 
@@ -59,12 +62,15 @@ def normal_scores(values: Array, quantiles: Array) -> Array:
     """Each value's rank among its column's quantiles, as a standard normal quantile. Ties share their mean rank."""
     from scipy.special import ndtri
 
-    twice_rank = np.empty(values.shape[::-1], dtype=np.intp)
-    for j, (column, reference) in enumerate(zip(values.T, quantiles, strict=True)):
-        twice_rank[j] = reference.searchsorted(column, "left") + reference.searchsorted(column, "right")
     possible = 2 * quantiles.shape[1] + 1
-    scores = ndtri(np.arange(1, possible + 1) / (possible + 1))
-    return np.where(np.isnan(values), np.nan, scores[twice_rank.T])
+    of_twice_rank, scores = ndtri(np.arange(1, possible + 1) / (possible + 1)), values.T.copy()
+    for column, reference in zip(scores, quantiles, strict=True):
+        # Values are found several times faster in order than at random. Empty cells sort last, and stay empty.
+        order = column.argsort()[: np.count_nonzero(~np.isnan(column))]
+        ordered = column[order]
+        twice_rank = reference.searchsorted(ordered, "left") + reference.searchsorted(ordered, "right")
+        column[order] = of_twice_rank[twice_rank]
+    return scores.T
 
 
 def _totals(X: Matrix) -> Array:
