@@ -165,5 +165,5 @@ def _observed(cohort: Dataset, labelled: Array) -> pd.DataFrame:
     """The response as the columns of a table, with a row for each labelled sample."""
     if cohort.y is None:
         return pd.DataFrame()
-    # As objects, whole numbers stay whole beside the empty cells of the other samples.
-    return pd.DataFrame(observed_columns(cohort.y, cohort.responses), index=labelled).astype(object)
+    # In nullable types, whole numbers stay whole beside the empty cells of the other samples.
+    return pd.DataFrame(observed_columns(cohort.y, cohort.responses), index=labelled).convert_dtypes()

@@ -58,7 +58,17 @@ def test_a_validation_has_intervals_and_a_report(cohort):
     accuracy = result["validation"]["accuracy"]
     assert 0.75 < accuracy["low"] < result["measures"]["accuracy"] <= accuracy["high"]
     assert [row["observed"] for row in result["samples"]] == [None, *cohort[1][1:]]
-    assert "ROC" in Path("page.html").read_text(encoding="utf-8")
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "ROC" in page
+    assert "<title>The model of X on new.csv</title>" in page
+
+
+def test_whole_labels_stay_whole_beside_an_empty_one(cohort):
+    X = cohort[0]
+    analyze(X, (X["a"] > 0) + 7).model.save("model.json")
+    X.assign(y=["", *["7"] * 49]).to_csv("new.csv")
+    rows = apply("model.json new.csv --response y").stdout.splitlines()
+    assert [row.split(",")[1] for row in rows[:3]] == ["observed", "", "7"]
 
 
 def test_another_scale_is_refused_until_it_is_rescaled(cohort):

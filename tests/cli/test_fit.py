@@ -111,7 +111,7 @@ def test_every_method_is_reported_and_applied(table, flags):
 def test_cca_matches_its_tables_by_id(table):
     table[["y", "h"]].iloc[::-1].to_csv("second.csv")
     line = "data.csv --exclude y --exclude h --method cca --second second.csv -d 1 -s 3"
-    result = fit_json(f"{line} --out out")
+    result = fit_json(f"{line} --repeats 1 --out out")
     assert result["selected"] == ["a", "b", "y"]
     assert 0.95 < result["assessment"]["correlation_1"]["mean"] < result["eigenvalues"][0]
     applied = CliRunner().invoke(main, "apply out data.csv --second second.csv --json")
