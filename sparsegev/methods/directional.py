@@ -27,6 +27,3 @@ class Directional(MatrixMethod):
         # In the units of Z, a square A^2 is A S^-1 A = (AT)(AT)'.
         changes, GT = (covariances + outer - Z.T @ Z / len(Z)) @ T, G @ T
         return np.tensordot(shares, changes @ changes.mT, 1) + GT @ GT.T + np.vdot(T, GT) * G
-
-    def default_tuning(self) -> str:
-        return "criterion"

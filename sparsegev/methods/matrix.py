@@ -25,11 +25,9 @@ from sparsegev.methods.screening import MomentScreen, slice_moments
 
 MAX_AUTOMATIC_D = 4
 SCREEN = (10, 200)  # the range of the number of variables that screening keeps by default
-SLICES, SLICE_SAMPLES = (
-    (3, 5),
-    20,
-)  # the range of the number of slices, and the samples that a covariance needs
-NOISE_DRAWS = 8
+SLICES = (3, 5)  # the range of their default number
+SLICE_SAMPLES = 20  # what a covariance needs
+NOISE_DRAWS = 8  # their mean has a third of the error of the one held-out figure that it corrects
 MIN_VARIANCE = 0.1  # of a score in a slice: the directions are too rough to be held to less
 
 
@@ -37,8 +35,8 @@ class MatrixMethod(Method):
     """A method with any symmetric M, and Sigma the covariance of X. Subclass it, and write `matrix`.
 
     Each variable adds noise to the whole of such an M, so it is formed on the best variables by `relevance` only.
-    By default s and d are chosen by how much of M the directions keep on held-out samples. `tuning="criterion"`
-    uses the likelihood of scores that are normal within each slice of y, which needs no folds.
+    By default s and d are chosen by the likelihood of scores that are normal within each slice of y, which sees any
+    change in their means or covariances. `tuning="cv"` asks instead how much of M they keep on held-out samples.
     """
 
     m_depends_on_shrinkage = True
@@ -52,7 +50,8 @@ class MatrixMethod(Method):
     def matrix(self, Z: Array, y: Array) -> Array:
         """The k x k matrix M of n samples. The k columns of Z have mean 0 and variance 1; y is numbers or labels.
 
-        It is also called on held-out samples, with the scores along a few directions as Z.
+        Only its positive eigenvalues are sought, so square a matrix whose negative ones matter too.
+        Cross-validation also calls it on held-out samples, with the scores along a few directions as Z.
         """
 
     def relevance(self, Z: Standardized) -> Array:
@@ -137,6 +136,9 @@ class MatrixMethod(Method):
         d = self.settings.n_components
         return self.columns.Z.rank(MAX_AUTOMATIC_D if d == "auto" else d)
 
+    def default_tuning(self) -> str:
+        return "criterion"
+
     def validator(self, held_out: Data) -> Callable[[Solution], Array]:
         """The squared error of the scores' own M as an estimate of their M on held-out samples, less that of zero."""
         assert held_out.y is not None and self.data.y is not None
@@ -144,24 +146,27 @@ class MatrixMethod(Method):
         unit = np.abs(self.problem.M.diagonal()).max() or 1.0
 
         @cache
-        def floor(d: int) -> float:
-            """What directions that are only noise keep of M on these few samples."""
-            noise = np.random.default_rng(0).standard_normal((NOISE_DRAWS, len(y), d))
-            return float(np.mean([self._strengths(scores, np.sort(y)) for scores in noise]))
+        def floor(k: int) -> float:
+            """What a k-th direction that is only noise keeps of M on these few samples."""
+            noise = np.random.default_rng(0).standard_normal((NOISE_DRAWS, len(y), k))
+            return float(np.mean([self._last_strength(scores, np.sort(y)) for scores in noise]))
 
         def losses(solution: Solution) -> Array:
-            fitted = self._strengths(self._Z[:, solution.support] @ solution.loadings, training_y)
-            found = self._strengths(self.scores(solution, held_out), y) - floor(solution.d)
+            training = self._Z[:, solution.support] @ solution.loadings
+            scores, counts = self.scores(solution, held_out), range(1, solution.d + 1)
+            # A direction is measured without the later ones, or adding noise would change the earlier losses.
+            fitted = np.array([self._last_strength(training[:, :k], training_y) for k in counts])
+            found = np.array([self._last_strength(scores[:, :k], y) - floor(k) for k in counts])
             return np.cumsum(fitted * (fitted - 2 * found)) / unit**2
 
         return losses
 
-    def _strengths(self, scores: Array, y: Array) -> Array:
-        """The diagonal of M, with the scores as the only variables. It is zero if the samples are too few."""
+    def _last_strength(self, scores: Array, y: Array) -> float:
+        """The last diagonal entry of M, with the scores as the only variables. It is 0 if the samples are too few."""
         scores = scores - scores.mean(axis=0)
         if not self.response.varies(y) or whitener(scores.T @ scores).shape[1] < scores.shape[1]:
-            return np.zeros(scores.shape[1])
-        return self._checked_matrix(scores / scores.std(axis=0), y).diagonal()
+            return 0.0
+        return self._checked_matrix(scores / scores.std(axis=0), y)[-1, -1]
 
     def information(self) -> Callable[[Solution], Array]:
         """The penalised likelihood of the first 1, 2, ..., d scores, if they are normal within each slice."""

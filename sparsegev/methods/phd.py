@@ -23,6 +23,3 @@ class PHD(MatrixMethod):
         residuals = centred - white @ (white.T @ centred / n)
         CT = (Z.T * residuals) @ white / n
         return CT @ CT.T
-
-    def default_tuning(self) -> str:
-        return "criterion"

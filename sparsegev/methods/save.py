@@ -21,6 +21,3 @@ class SAVE(MatrixMethod):
         shares, _, covariances = slice_moments(Z, self.slices(y))
         changes = (Z.T @ Z / len(Z) - covariances) @ self.whitener(Z)
         return np.tensordot(shares, changes @ changes.mT, 1)
-
-    def default_tuning(self) -> str:
-        return "criterion"

@@ -66,11 +66,29 @@ class Curvature(MatrixMethod):
         return C @ C
 
 
+class SliceMeans(MatrixMethod):
+    def matrix(self, Z, y):
+        slices = self.slices(y)
+        means = np.array([Z[slices == each].mean(axis=0) for each in slices])
+        return means.T @ means / len(Z)
+
+
+@pytest.mark.parametrize("tuning", ["auto", "cv"])
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
-def test_an_author_s_matrix_is_tuned_on_itself(unit):
+def test_an_author_s_matrix_is_tuned_on_itself(unit, tuning):
     X = normal(600, 100)
-    model = SparseGEV(Curvature).fit(X, unit * X[:, :5].sum(axis=1) ** 2)
+    model = SparseGEV(Curvature, tuning=tuning).fit(X, unit * X[:, :5].sum(axis=1) ** 2)
     assert (chosen(model), model.signal_) == ([0, 1, 2, 3, 4], True)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("method", "link", "tuning"), [(Curvature, np.square, "auto"), (SliceMeans, np.positive, "cv")]
+)
+def test_an_author_s_matrix_gets_no_spare_direction(method, link, tuning, seed):
+    X = normal(300, 21, seed)
+    y = link(X[:, :5].sum(axis=1)) + 0.5 * X[:, 20]
+    assert SparseGEV(method, tuning=tuning).fit(X[:, :20], y).n_components_ == 1
 
 
 @pytest.mark.parametrize("n", [60, 600])

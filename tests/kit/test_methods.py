@@ -48,9 +48,6 @@ class Sloppy(MatrixMethod):
         half = Z[: len(Z) // 2] * y[: len(Z) // 2, None]
         return np.outer(half.mean(axis=0), half.mean(axis=0))
 
-    def default_tuning(self):
-        return "criterion"
-
 
 class Random(BasisMethod):
     def basis(self, y):
