@@ -89,7 +89,7 @@ class BasisMethod(Method):
         return "cv" if self.settings.sparsity != "auto" and self.has_few_samples else "criterion"
 
     def shrinkages(self) -> tuple[float, ...]:
-        return (1e-4, 0.01, 0.1, 0.5, 2.0) if self.has_few_samples else (0.0,)
+        return (1e-4, 0.02, 0.3, 2.0) if self.has_few_samples else (0.0,)
 
     def validator(self, held_out: Data) -> Callable[[Solution], Array]:
         assert held_out.y is not None
