@@ -210,7 +210,7 @@ class Registry:
             ) from error
         if kind in BASES and not (isinstance(found, type) and issubclass(found, _base(kind))):
             raise PluginError(f"The {kind} {name!r} is not a subclass of sparsegev.{BASES[kind]}.")
-        if not callable(found):
+        if kind in HOOKS and not callable(found):  # a study checks its outside estimators itself
             raise PluginError(f"The {kind} {name!r} is not a function.")
         return found
 

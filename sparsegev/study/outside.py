@@ -16,6 +16,7 @@ from sparsegev.linalg.arrays import Array, is_sparse
 from sparsegev.linalg.eigen import whitener
 from sparsegev.methods import method_class
 from sparsegev.preparation import learn, prepared_columns
+from sparsegev.study.coefficients import basis_of, final_step
 from sparsegev.study.directions import Directions, Solved
 from sparsegev.study.outcome import Predictions
 
@@ -34,16 +35,16 @@ class Entrant:
 
 
 def load_estimator(name: str) -> Any:
-    """The class or function called "module:attribute". Its form is checked, so that YAML cannot call any other."""
+    """The estimator or function called "module:attribute". Its form is checked, so that YAML can call no other."""
     if ":" not in name:
         raise InputError(
             f"Give the estimator as module:name, such as sklearn.linear_model:LassoCV, not {name!r}."
         )
     found = registry().load(cast(Kind, "estimator"), name)  # "module:attribute" needs no hook
-    if isinstance(found, type):
-        if not (hasattr(found, "fit") and hasattr(found, "get_params")):
-            raise InputError(f"{name} is not a scikit-learn estimator: it needs fit and get_params.")
+    if _is_estimator(found):
         return found
+    if isinstance(found, type) or not callable(found):
+        raise InputError(f"{name} is not a scikit-learn estimator: it needs fit and get_params.")
     try:
         leading = list(inspect.signature(found).parameters.values())[:3]
     except ValueError:
@@ -54,14 +55,23 @@ def load_estimator(name: str) -> Any:
     return found
 
 
+def _is_estimator(found: Any) -> bool:
+    """Whether it is the class of a scikit-learn estimator, or one that is already built, such as a pipeline."""
+    return hasattr(found, "fit") and hasattr(found, "get_params")
+
+
 def check_options(found: Any, name: str, options: dict[str, Any]) -> None:
     """Refuse an option that the estimator or function does not take."""
-    parameters = list(inspect.signature(found).parameters.values())[0 if isinstance(found, type) else 3 :]
-    valid = [each.name for each in parameters]
-    if all(each.kind != each.VAR_KEYWORD for each in parameters):
-        for option in options:
-            if option not in valid:
-                raise InputError(unknown(f"option of {name}:", option, valid))
+    if _is_estimator(found) and not isinstance(found, type):
+        valid = list(found.get_params())
+    else:
+        parameters = list(inspect.signature(found).parameters.values())[0 if isinstance(found, type) else 3 :]
+        if any(each.kind == each.VAR_KEYWORD for each in parameters):
+            return
+        valid = [each.name for each in parameters]
+    for option in options:
+        if option not in valid:
+            raise InputError(unknown(f"option of {name}:", option, valid))
 
 
 def run_outside(
@@ -75,17 +85,19 @@ def run_outside(
     d = settings.n_components
     if d == "auto":
         d = len(np.unique(np.asarray(train.y))) - 1 if kind == "classes" else 1
-    seen = _own_copy(train if preparation is None else preparation(train))
-    if not isinstance(competitor, type):
+    prepared = train if preparation is None else preparation(train)
+    seen = _own_copy(prepared)
+    if not _is_estimator(competitor):
         basis, seconds = _call(competitor, options, seen, d)
         return Entrant(_directions(basis, train, settings), None, seconds, {})
 
     estimator = _construct(competitor, options, d, settings.random_state)
     seconds = _fit(estimator, seen)
-    directions, predictions = _directions(_basis_of(estimator), train, settings), None
+    directions, predictions = _directions(basis_of(estimator, prepared.X), train, settings), None
     if test is not None and kind is not None:
         predictions = _predict(estimator, _own_copy(test if preparation is None else preparation(test)), kind)
-    details = {name: value for name, value in vars(estimator).items() if _is_fitted_number(name, value)}
+    fitted = vars(final_step(estimator))
+    details = {name: value for name, value in fitted.items() if _is_fitted_number(name, value)}
     return Entrant(directions, predictions, seconds, details)
 
 
@@ -108,8 +120,12 @@ def _call(function: Any, options: dict[str, Any], data: Data, d: int) -> tuple[A
     return result, seconds
 
 
-def _construct(kind: type, options: dict[str, Any], d: int, seed: int | None) -> Any:
-    """Like a solver, an estimator is told d and the draw's seed, unless its options set them."""
+def _construct(kind: Any, options: dict[str, Any], d: int, seed: int | None) -> Any:
+    """Like a solver, a class is told d and the draw's seed, unless its options set them. A built one is copied."""
+    if not isinstance(kind, type):
+        from sklearn.base import clone
+
+        return clone(kind).set_params(**options)
     taken = inspect.signature(kind).parameters
     told = {name: value for name, value in {"n_components": d, "random_state": seed}.items() if name in taken}
     return kind(**told | options)
@@ -129,16 +145,6 @@ def _weights_for(function: Any, data: Data) -> dict[str, Array]:
     if "sample_weight" not in inspect.signature(function).parameters:
         raise UnsupportedError("The samples have weights, and the estimator takes no sample_weight.")
     return {"sample_weight": data.weights.copy()}
-
-
-def _basis_of(estimator: Any) -> Any:
-    """An estimator's directions, as the columns of a p x k matrix."""
-    for name in ("components_", "coef_"):
-        if (rows := getattr(estimator, name, None)) is not None:
-            return rows.T if is_sparse(rows) else np.asarray(rows).T
-    raise UnsupportedError(
-        f"{type(estimator).__name__} has neither coef_ nor components_, so it gives no basis."
-    )
 
 
 def _directions(basis: Any, train: Data, settings: Settings) -> Directions:

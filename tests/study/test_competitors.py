@@ -9,9 +9,13 @@ import numpy as np
 import pytest
 from scipy.linalg import subspace_angles
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import Lasso, LassoCV, LogisticRegression
 from sklearn.metrics import log_loss, r2_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures
 
 from sparsegev import Data, Outcome, Settings, UnsupportedError, run_study, simulate
 from sparsegev.study import metrics
@@ -89,6 +93,22 @@ def test_a_competitor_that_chooses_nothing(respond):
 def test_an_estimator_with_no_basis_is_unsupported():
     with pytest.raises(UnsupportedError, match="neither coef_ nor components_"):
         outcome_of(KNeighborsRegressor)
+
+
+@pytest.mark.parametrize("searched", [False, True])
+def test_a_pipeline_gives_its_basis_in_the_units_of_x(searched):
+    pipeline = make_pipeline(MinMaxScaler(), SelectKBest(f_regression, k=5), PCA(4), Lasso(0.01))
+    built = GridSearchCV(pipeline, {"lasso__alpha": [0.01, 9]}, cv=2) if searched else pipeline
+    outcome = outcome_of(built)
+    own = pipeline.fit(outcome.train.X, outcome.train.y)
+    assert outcome.fit.support.tolist() == own[1].get_support(indices=True).tolist()
+    assert np.corrcoef(outcome.test_scores[:, 0], own.predict(outcome.test.X))[0, 1] == pytest.approx(1)
+    assert metrics.r2(outcome) == pytest.approx(own.score(outcome.test.X, outcome.test.y))
+
+
+def test_a_pipeline_that_is_not_linear_is_unsupported():
+    with pytest.raises(UnsupportedError, match="not linear"):
+        outcome_of(make_pipeline(PolynomialFeatures(), Lasso(0.01)))
 
 
 def test_abess_takes_part():
