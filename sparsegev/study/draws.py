@@ -11,6 +11,7 @@ from sparsegev.core.registry import registry
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, PluginError
 from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.methods import method_class
 from sparsegev.model.fitting import Fit
 from sparsegev.preparation import whole_columns
 from sparsegev.scenarios import Simulation
@@ -42,7 +43,9 @@ class Draw:
         """The given settings, with the true d, the seed of the folds and the groups filled in."""
         d = "auto" if self.truth is None else self.truth.shape[1]
         settings: dict[str, Any] = {"n_components": d, "random_state": self.seed, **given}
-        if settings["response"] == "auto":
+        # A method that takes one kind of response, or priors for classes, leave no doubt about y.
+        takes_both = {"classes", "numbers"} <= set(method_class(settings["method"]).responses)
+        if settings["response"] == "auto" and takes_both and settings.get("priors") is None:
             settings["response"] = self.response
         if settings.get("groups") is True:
             if self.groups is None:

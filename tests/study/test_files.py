@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
-from sparsegev import Data, InputError, run_study
+from sparsegev import Data, InputError, fit_model, run_study
 from sparsegev.study.plan import make_plan
 from sparsegev.study.splits import held_out_rows
 
@@ -72,6 +72,15 @@ def test_other_methods_on_a_file(config, folder):
     assert table.at["lda", "accuracy"] > 0.9 and table.at["cca", "table_correlation"] > 0.9
     assert table["selected"][1:].tolist() == ["g1; g5"] * 2
     assert table[metrics].notna().to_numpy().tolist() == np.eye(3, dtype=bool).tolist()
+
+
+def test_a_method_that_takes_only_numbers_reads_a_score_as_numbers(config, folder):
+    X = np.random.default_rng(0).standard_normal((200, 4))
+    write(folder / "a.csv", X, np.digitize(X[:, 0] ** 2, [0.2, 0.7, 2]))
+    plan = make_plan(config(data=[{"file": "a.csv", "response": "y"}], solvers=[{"method": "phd"}]))
+    [[cell]] = plan.cells
+    draw = cell.data.origin.draw(0)
+    assert fit_model(draw.train, draw.settings(cell.settings)).support.tolist() == [0]
 
 
 @pytest.mark.parametrize(
