@@ -17,6 +17,7 @@ from sparsegev.errors import InputError
 from sparsegev.study import store
 from sparsegev.study.executors import Batch, run_locally, run_on_cluster
 from sparsegev.study.plan import Draws, Plan, keys_of, make_plan
+from sparsegev.study.store import TABLE
 from sparsegev.study.table import results_table
 from sparsegev.study.tasks import Emit, Record, Task, as_json, task_key
 from sparsegev.tables import write_table
@@ -25,7 +26,6 @@ Config = str | Path | Mapping[str, Any]
 Labels = str | Collection[str] | None
 FEW = 64
 """With no more tasks than this, workers share even the solvers of one draw, so that none stands idle."""
-TABLE = "results.csv"
 REPORT = ("report.html", "summary.csv", "summary.tex", "paired.csv", "ranks.csv")
 
 
@@ -93,6 +93,7 @@ def run_study(
         if outputs.unrecorded:  # list the outputs of format 1, before its manifest is replaced
             with outputs.writing(keep=outputs.unrecorded):
                 pass
+        store.keep_earlier_release(folder)
         store.write_manifest(folder, manifest)
         try:
             with store.journal(folder, records) as save:

@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
+import shutil
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
+from sparsegev import __version__
 from sparsegev.errors import InputError
 from sparsegev.report.folder import OutputFolder
 from sparsegev.study.tasks import Emit, Record
@@ -18,6 +22,7 @@ from sparsegev.tables import write_text
 FORMAT = 2
 """Format 1 differs only in lacking directions.jsonl and some fields, which readers treat as empty."""
 MANIFEST, RESULTS, DIRECTIONS, LOCK = "manifest.json", "results.jsonl", "directions.jsonl", ".lock"
+TABLE = "results.csv"
 DISCARDED = "discarded"
 """The status of a line which says that a task's earlier result no longer counts."""
 _LINE_START = b'{"format":'
@@ -66,7 +71,7 @@ def output_folder(folder: Path) -> OutputFolder:
 def _outputs_of_format_1(folder: Path) -> list[str]:
     """Format 1 kept no list of the files that it wrote, so they are known by text that each always had."""
     marks = {
-        "results.csv": "solver,replicate,status,",
+        TABLE: "solver,replicate,status,",
         "summary.csv": "solver,tasks,failed,metric,count,",
         "paired.csv": "solver,reference,metric,count,",
         "summary.tex": "% Means (standard errors) over the tasks",
@@ -99,6 +104,22 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     write_text(folder / MANIFEST, json.dumps({"format": FORMAT, **manifest}, indent=1) + "\n")
+
+
+def keep_earlier_release(folder: Path) -> None:
+    """Copy the results of another release into a subfolder, as only the manifest that is about to go explains them."""
+    manifest = read_manifest(folder)
+    if manifest is None or not (folder / RESULTS).exists():
+        return
+    release = manifest["cells"][0]["versions"]["sparsegev"]
+    if (manifest["format"], release) == (FORMAT, __version__):
+        return
+    name = "sparsegev-" + re.sub(r"[^\w.]", "_", release)
+    names = chain([name], (f"{name}-{k}" for k in count(2)))
+    (kept := next(folder / each for each in names if not os.path.lexists(folder / each))).mkdir()
+    for stored in (MANIFEST, RESULTS, DIRECTIONS, TABLE):
+        if (folder / stored).exists():
+            shutil.copyfile(folder / stored, kept / stored)
 
 
 def read_records(folder: Path) -> dict[str, Record]:

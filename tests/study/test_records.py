@@ -150,6 +150,7 @@ def test_a_folder_of_format_1_is_carried_on(folder):
     assert run(manifest["config"], out)["status"].tolist() == ["ok", "ok", "error", "error"]
     assert (out / "results.jsonl").read_bytes().startswith(before)
     assert (out / "summary.csv").read_text() == "precious"
+    assert read_results(out / "sparsegev-0.1.0").equals(read_results(Path(__file__).with_name("format-1")))
 
     (out / "manifest.json").write_text(json.dumps(manifest | {"format": 99}))
     with pytest.raises(InputError, match="format 99"):
