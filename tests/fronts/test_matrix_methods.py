@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import eigh, sqrtm
 
-from sparsegev import BasisMethod, MatrixMethod, PluginError, SparseGEV
+from sparsegev import BasisMethod, Data, MatrixMethod, PluginError, Settings, Solution, SparseGEV
 
 
 def normal(n, p, seed=0):
@@ -82,13 +82,22 @@ def test_an_author_s_matrix_is_tuned_on_itself(unit, tuning):
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize(
-    ("method", "link", "tuning"), [(Curvature, np.square, "auto"), (SliceMeans, np.positive, "cv")]
-)
-def test_an_author_s_matrix_gets_no_spare_direction(method, link, tuning, seed):
+@pytest.mark.parametrize(("method", "link"), [(Curvature, np.square), (SliceMeans, np.positive)])
+def test_an_author_s_matrix_gets_no_spare_direction(method, link, seed):
     X = normal(300, 21, seed)
     y = link(X[:, :5].sum(axis=1)) + 0.5 * X[:, 20]
-    assert SparseGEV(method, tuning=tuning).fit(X[:, :20], y).n_components_ == 1
+    assert SparseGEV(method).fit(X[:, :20], y).n_components_ == 1
+
+
+def test_later_directions_leave_the_held_out_loss_of_the_first_alone():
+    X = normal(300, 5)
+    y = X[:, 0] * X[:, 1]
+    design = Curvature(Data.of(X[:200], y[:200]), Settings(n_components=3))
+    losses, solution = (
+        design.validator(Data.of(X[200:], y[200:])),
+        Solution.on_support(design.problem, range(5)),
+    )
+    assert losses(solution)[0] == pytest.approx(losses(solution.leading(1))[0])
 
 
 @pytest.mark.parametrize("n", [60, 600])

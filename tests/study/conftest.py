@@ -5,6 +5,20 @@ from pathlib import Path
 import pytest
 import yaml
 
+from sparsegev.study.runner import Runner
+from sparsegev.study.tasks import as_json
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Run tasks here, for tests that are not about workers: each takes a second or more to start."""
+    runners = {}
+
+    def run(worker, task):
+        return as_json(runners.setdefault(worker, Runner(announce=lambda phase: None)).run(task))
+
+    monkeypatch.setattr("sparsegev.study.worker.Worker.run", run)
+
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):

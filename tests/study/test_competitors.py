@@ -118,6 +118,7 @@ def test_abess_takes_part():
     assert classes.predictions.own and metrics.accuracy(classes) > 0.5 and metrics.log_loss(classes) < 1.1
 
 
+@pytest.mark.usefixtures("in_process")
 def test_r_takes_part_without_its_start_up(config, monkeypatch):
     check = ["Rscript", "-e", "quit(status = !nzchar(system.file(package = 'glmnet')))"]
     if not shutil.which("Rscript") or subprocess.run(check).returncode:

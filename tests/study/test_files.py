@@ -32,6 +32,7 @@ def test_a_continuous_response_is_stratified_and_batches_stay_whole():
     assert len(rows) == pytest.approx(50, abs=10) and set(batches[rows]).isdisjoint(np.delete(batches, rows))
 
 
+@pytest.mark.usefixtures("in_process")
 def test_noise_scores_as_chance_though_it_is_screened_and_tuned(config, folder):
     write(folder / "noise.csv", np.random.default_rng(0).standard_normal((40, 1500)), ["a", "b"] * 20)
     data = [{"file": "noise.csv", "response": "y", "screen": 10}]
@@ -61,6 +62,7 @@ def test_keys_follow_the_content_of_files_and_not_their_place(config, folder):
         key("b.csv", response=None)
 
 
+@pytest.mark.usefixtures("in_process")
 def test_other_methods_on_a_file(config, folder):
     X = np.random.default_rng(0).standard_normal((200, 8))
     X[:, 5] = X[:, 1] + 0.3 * X[:, 5]
@@ -106,6 +108,7 @@ def test_copied_rows_are_held_out_together(config, folder):
         assert draw.test.n >= 14 and set(draw.test.X[:, 0]).isdisjoint(draw.train.X[:, 0])
 
 
+@pytest.mark.usefixtures("in_process")
 def test_survival_several_responses_covariates_and_a_table_with_gaps_and_text(config, folder):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.standard_normal((200, 5))).add_prefix("g")

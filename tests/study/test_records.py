@@ -31,6 +31,7 @@ def calls(folder):
     return count
 
 
+@pytest.mark.usefixtures("in_process")
 def test_rows_say_what_was_fitted_and_what_is_missing(config):
     solvers = [
         {"name": "lasso_sir", "options": {"penalty": [0.05, 0.2]}},
@@ -56,6 +57,7 @@ def test_rows_say_what_was_fitted_and_what_is_missing(config):
     assert "r2: There are no held-out samples: the scenario's true basis changes" in table["missing"].iloc[-1]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_new_metric_needs_no_refit_and_rerun_forces_one(config, folder):
     X = np.random.default_rng(0).lognormal(size=(60, 6))
     table = pd.DataFrame(X).add_prefix("g").assign(y=(X[:, 0] > X[:, 4]).astype(int))
@@ -141,6 +143,7 @@ def test_each_format_opens_whole(version):
         assert table.loc[rows, column].tolist() == pytest.approx(written.loc[rows, column].tolist()), column
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_folder_of_format_1_is_carried_on(folder):
     out = shutil.copytree(Path(__file__).with_name("format-1"), folder / "out")
     (out / "summary.csv").write_text("precious")

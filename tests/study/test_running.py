@@ -78,6 +78,7 @@ def test_a_death_that_an_earlier_task_caused_blames_nobody(config):
     assert run(config(data=ONE, solvers=[unruly("poison")]))["status"].tolist() == ["ok", "ok"]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_only_new_work_runs_after_a_torn_line(config, folder):
     out = folder / "out"
     run(config(), out, replicates=1)
@@ -183,6 +184,7 @@ def test_every_way_to_run_gives_the_same_results(config, folder, scheduler, monk
     assert table["status"].tolist() == ["crashed", "timeout", "ok"] and "code 3" in table["reason"][0]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_methods_groups_and_the_true_d(config):
     solvers = [{"label": "told"}, {"label": "one", "n_components": 1}]
     data = [
@@ -203,6 +205,7 @@ def test_methods_groups_and_the_true_d(config):
     assert told["r2"].notna().tolist() == [True, False, True, True, False]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_the_command(config, folder):
     def bench(*arguments):
         return CliRunner().invoke(main, ["bench", str(path), *arguments])
