@@ -10,7 +10,7 @@ import pandas as pd
 from sparsegev.core.inputs import as_matrix, column_names, hstack, is_anndata, is_table, row_ids, to_pandas
 from sparsegev.errors import InputError, listing
 from sparsegev.linalg.arrays import Array, Indices, Matrix, is_sparse, take_columns
-from sparsegev.preparation.frames import as_numbers, numbered, obs_columns
+from sparsegev.preparation.frames import as_numbers, coded, obs_columns
 from sparsegev.preparation.text import level_numbers
 from sparsegev.tables import Dataset
 
@@ -44,7 +44,7 @@ class NewSamples:
             X = to_pandas(X)
             self._table, self.names, ids = X if is_table(X) else as_matrix(X), column_names(X), row_ids(X)
             if is_anndata(X) and len((obs := obs_columns(X, wanted)).columns):
-                obs, self._levels = numbered(obs, is_training=False)
+                obs, self._levels = coded(obs, is_training=False)
                 self._table, self.names = hstack(self._table, as_matrix(obs)), [*X.var_names, *obs]
             self._unnamed = self._table.shape[1] if self.names is None else None
             self.repeated = {name for name, count in Counter(self.names).items() if count > 1}

@@ -22,13 +22,13 @@ def table_data(X: Any, y: Any = None, **labels: Any) -> Data:
     if not is_table(X):
         data = Data.of(X, y, **labels)
         return encode(data, {}) if is_anndata(X) else data
-    X, levels = numbered(to_pandas(X))
+    X, levels = coded(to_pandas(X))
     return encode(Data.of(X, y, **labels), levels)
 
 
 def with_obs(data: Data, X: Any, covariates: Any) -> Data:
     """The samples of an AnnData object X, and as further columns those covariates that only its `obs` has."""
-    obs, levels = numbered(obs_columns(X, [] if covariates is None else np.atleast_1d(covariates).tolist()))
+    obs, levels = coded(obs_columns(X, [] if covariates is None else np.atleast_1d(covariates).tolist()))
     if not len(obs.columns):
         return data
     wider = replace(data, X=hstack(data.X, as_matrix(obs)), names=[*X.var_names, *obs])
@@ -94,7 +94,7 @@ def as_numbers(name: str, cells: "pd.Series") -> Array:
     return numbers[codes]
 
 
-def numbered(frame: "pd.DataFrame", is_training: bool = True) -> tuple["pd.DataFrame", dict[str, list[str]]]:
+def coded(frame: "pd.DataFrame", is_training: bool = True) -> tuple["pd.DataFrame", dict[str, list[str]]]:
     """The table as numbers, in which a text column counts its levels from 0; and those levels.
 
     Only a training table is refused for having too many levels: a few new samples may each have their own.
