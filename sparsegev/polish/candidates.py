@@ -13,7 +13,7 @@ from sparsegev.polish.wald import Units
 SHORTLIST = 8
 """The units that each kind of evidence puts forward. Only these are read whole, and tested."""
 
-FULL_PASS = 2**18
+FULL_PASS = 2**17
 """The most entries of X that are all read. Of a larger X the pass reads fewer rows, down to a third."""
 
 

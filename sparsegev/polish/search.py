@@ -20,6 +20,9 @@ MAX_STEPS = 3
 MAX_CLIMBS = 3  # further rounds of steps, for a model that can neither shrink nor converge
 MAX_PASSES = 5  # over X: one for each direction, and one that finds nothing
 
+COMPARABLE = 1 / 8
+"""A direction is not tested if its signal exceeds the noise, and has this share of the strongest one's information."""
+
 TRIAL_ALPHA = 0.1
 """A variable is tried if its score test passes at this level. That test is cautious, and Wald's then decides."""
 
@@ -122,14 +125,17 @@ class Search:
 
     def _without_direction(self, fit: Forward) -> Forward:
         """The fit without the direction along which mu and eta change least, if that is better."""
-        variables, B = fit.variables, fit.estimate @ eigh(fit.information)[1][:, :-1]
+        values, vectors = eigh(fit.information)
+        if values[-1] > max(self.outcome.n, COMPARABLE * values[0]):
+            return fit
+        variables, B = fit.variables, fit.estimate @ vectors[:, :-1]
         if fit.d == 1:
-            if fit.information[0, 0] > self.outcome.n:  # the signal is as large as the noise: beyond doubt
-                return fit
             forced = self.units.forced[self.units.of[variables.index]]
             variables, B = self.outcome.variables(variables.index[forced], variables.x[forced]), B[forced]
         goal = self.criterion(fit)
         smaller = self.climb(variables, B, fit, goal)
+        if self.criterion(smaller) >= goal > _best_hope(smaller) + self.price(smaller):
+            smaller = self.converge(smaller)
         return smaller if self.criterion(smaller) < goal else fit
 
     def candidates(self, fit: Forward, start: Forward, count: int) -> Candidates:
