@@ -17,7 +17,7 @@ from common import data_file, real_data, seconds, show
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from sparsegev import Data, fit_model
-from sparsegev.model.predictors import fit_predictor, predictor_inputs
+from sparsegev.model.predictors import fit_predictor, input_bounds, predictor_inputs
 
 ADELIE = """
 import logging, sys, time
@@ -57,7 +57,7 @@ def held_out(entry, **settings):
         fit = fit_model(data, **settings)
         times.append(time.process_time() - start)
         sizes.append(len(fit.support))
-        predictor, inputs = fit_predictor(fit, data), predictor_inputs(fit, X[test])
+        predictor, inputs = fit_predictor(fit, data), predictor_inputs(fit, X[test], input_bounds(fit, data))
         predicted = predictor.predict(inputs)
         scores.extend(predicted == y[test] if classes else 1 - (predicted - y[test]) ** 2 / y.var())
         if classes:

@@ -17,7 +17,7 @@ from sklearn.model_selection import RepeatedKFold
 
 from sparsegev import Data, NoSignalWarning, Settings, SparseSIR, fit_model, simulate
 from sparsegev.methods import pose
-from sparsegev.model.predictors import fit_predictor, predictor_inputs
+from sparsegev.model.predictors import fit_predictor, input_bounds, predictor_inputs
 from sparsegev.polish import polish
 
 SEED = 910_000  # apart from the seeds of the tests
@@ -138,7 +138,9 @@ def real():
             observed += list(y[test])
             for setting, values in predicted.items():
                 fit = fit_model(data, polish=setting)
-                values += list(fit_predictor(fit, data).predict(predictor_inputs(fit, X[test])))
+                values += list(
+                    fit_predictor(fit, data).predict(predictor_inputs(fit, X[test], input_bounds(fit, data)))
+                )
                 polished += fit.polish is not None
         solver, default = (r2_score(observed, values) for values in predicted.values())
         rows.append({"data": name, "polish=False": solver, "default": default, "folds polished": polished})

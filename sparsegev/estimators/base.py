@@ -140,9 +140,9 @@ class SparseEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         if fit.preparation is not None:
             return matrix
         # The training samples had no empty cell, so no imputation was learnt. It would be by these means.
-        own, means = np.isin(fit.support, table), np.full(len(table), np.nan)
-        means[fit.support[own] - table.start] = fit.mean[own]
-        return np.where(empty, means, matrix)
+        means = np.zeros(fit.p)
+        means[fit.support], means[fit.covariates] = fit.mean, fit.covariate_mean
+        return np.where(empty, means[table], matrix)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")

@@ -13,7 +13,7 @@ from sparsegev.core.data import per_sample
 from sparsegev.core.settings import Settings
 from sparsegev.estimators.base import AdjustedEstimator
 from sparsegev.linalg.arrays import Array
-from sparsegev.model.predictors import Classifier, fit_predictor, predictor_inputs
+from sparsegev.model.predictors import Classifier, fit_predictor, input_bounds, predictor_inputs
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -62,7 +62,7 @@ class SparseLDA(ClassifierMixin, AdjustedEstimator):
         if labels.dtype.kind == "f":
             check_classification_targets(labels)
         data = self._fit(X, y, sample_weight)
-        self._classifier = fit_predictor(self.fit_, data)
+        self._classifier, self._bounds = fit_predictor(self.fit_, data), input_bounds(self.fit_, data)
         self.classes_ = np.unique(labels[labels != ""] if len(labels) > data.n else labels)
         return self
 
@@ -70,7 +70,7 @@ class SparseLDA(ClassifierMixin, AdjustedEstimator):
         """The probability of each class, of shape (n, classes)."""
         X = self._new_samples(X)
         assert isinstance(self._classifier, Classifier)
-        return self._classifier.predict_proba(predictor_inputs(self.fit_, X))
+        return self._classifier.predict_proba(predictor_inputs(self.fit_, X, self._bounds))
 
     def predict(self, X: Any) -> Array:
         """The most probable class of each sample."""

@@ -115,14 +115,9 @@ class Fit:
     def values(self, X: Matrix, columns: Indices) -> Array:
         """These columns of any samples, prepared as the training ones were."""
         values = prepared_columns(self.preparation, X, columns)
-        if np.isfinite(values).all():
-            return values
-        if self.schema is None or np.isinf(values).any():
+        if not np.isfinite(values).all():
             require_finite(X, columns)
-        # A table may have empty cells even though the training table had none.
-        means = np.zeros(self.p)
-        means[self.support], means[self.covariates] = self.mean, self.covariate_mean
-        return np.where(np.isnan(values), means[columns], values)
+        return values
 
     def transform(self, X: Matrix) -> Array:
         """The n x d coordinates of samples along the directions. Only the chosen columns are read."""

@@ -11,7 +11,14 @@ from sparsegev.errors import UnsupportedError
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.methods.response import Response
 from sparsegev.model.fitting import Fit
-from sparsegev.model.predictors import Classifier, Predictor, fit_predictor, learn_predictor, predictor_inputs
+from sparsegev.model.predictors import (
+    Classifier,
+    Predictor,
+    fit_predictor,
+    input_bounds,
+    learn_predictor,
+    predictor_inputs,
+)
 from sparsegev.study.directions import Directions
 
 LINK_SAMPLES = 300
@@ -126,7 +133,9 @@ class Outcome:
         return Predictions(predictor.predict(inputs))
 
     def _inputs(self, data: Data) -> Array:
-        return predictor_inputs(self.fit, data.X) if isinstance(self.fit, Fit) else self.fit.transform(data.X)
+        if not isinstance(self.fit, Fit):
+            return self.fit.transform(data.X)
+        return predictor_inputs(self.fit, data.X, input_bounds(self.fit, self.train))
 
     def _predictor(self) -> Predictor:
         kind, train = self.response.kind, self.train
