@@ -93,9 +93,10 @@ def _spread_out(points: Array, count: int) -> list[int]:
     """Up to `count` distinct points, each the farthest from those before it."""
     chosen: list[int] = []
     distance = ((points - points.mean(axis=0)) ** 2).sum(axis=1) + 1e9
-    while len(chosen) < count and distance.max() > 0:
-        chosen.append(int(distance.argmax()))
-        distance = np.minimum(distance, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+    coordinates = points.T.copy()  # sums along a short last axis are slow
+    while len(chosen) < count and distance[farthest := int(distance.argmax())] > 0:
+        chosen.append(farthest)
+        distance = np.minimum(distance, np.add.reduce((coordinates - coordinates[:, farthest, None]) ** 2))
     return chosen
 
 
