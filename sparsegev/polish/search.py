@@ -20,8 +20,13 @@ MAX_STEPS = 3
 MAX_CLIMBS = 3  # further rounds of steps, for a model that can neither shrink nor converge
 MAX_PASSES = 5  # over X: one for each direction, and one that finds nothing
 
-COMPARABLE = 1 / 8
-"""A direction is not tested if its signal exceeds the noise, and has this share of the strongest one's information."""
+COMPARABLE, MODEST = 1 / 8, 10_000
+"""To save time, a direction whose signal exceeds the noise is not tested if it has this share of the strongest one's
+information. That holds up to this many samples: with more, the gaps between discrete scores can feign information.
+"""
+
+NEGLIGIBLE = 1e-4
+"""The least evidence a sample for trying a direction. With a million, the smoother's own misfit is significant."""
 
 TRIAL_ALPHA = 0.1
 """A variable is tried if its score test passes at this level. That test is cautious, and Wald's then decides."""
@@ -126,7 +131,7 @@ class Search:
     def _without_direction(self, fit: Forward) -> Forward:
         """The fit without the direction along which mu and eta change least, if that is better."""
         values, vectors = eigh(fit.information)
-        if values[-1] > max(self.outcome.n, COMPARABLE * values[0]):
+        if self.outcome.n <= MODEST and values[-1] > max(self.outcome.n, COMPARABLE * values[0]):
             return fit
         variables, B = fit.variables, fit.estimate @ vectors[:, :-1]
         if fit.d == 1:
@@ -158,7 +163,7 @@ class Search:
         if fit.d < self.max_d:
             price = chdtri(1, TRIAL_ALPHA / self.units.rivals.max())
             proposal = propose_direction(fit, candidates, price)
-            if proposal.evidence > 0:
+            if proposal.evidence > NEGLIGIBLE * self.outcome.n:
                 shortlist, direction = proposal.shortlist, proposal.loadings
                 used = shortlist.index[direction[len(fit.B) :] != 0]
                 fit = self._better(fit, self.with_units(fit, shortlist, self.units.of[used], direction))
