@@ -32,9 +32,9 @@ class CCA(Method):
 
     References
     ----------
-    Hotelling (1936). Relations between two sets of variates. Biometrika 28, 321-377.
+    Hotelling (1936). Relations between two sets of variates. Biometrika.
 
-    Bartlett (1941). The statistical significance of canonical correlations. Biometrika 32, 29-37.
+    Bartlett (1941). The statistical significance of canonical correlations. Biometrika.
     """
 
     needs_response = False

@@ -15,7 +15,7 @@ class Directional(MatrixMethod):
 
     References
     ----------
-    Li and Wang (2007). On directional regression for dimension reduction. JASA 102, 997-1008.
+    Li and Wang (2007). On directional regression for dimension reduction. JASA.
     """
 
     title = "directional regression"

@@ -8,7 +8,7 @@ class LDA(BasisMethod):
 
     References
     ----------
-    Fisher (1936). The use of multiple measurements in taxonomic problems. Annals of Eugenics 7, 179-188.
+    Fisher (1936). The use of multiple measurements in taxonomic problems. Annals of Eugenics.
     """
 
     responses = ("classes",)

@@ -29,10 +29,9 @@ class PCA(Method):
 
     References
     ----------
-    Tipping and Bishop (1999). Probabilistic principal component analysis. JRSS B 61, 611-622.
+    Tipping and Bishop (1999). Probabilistic principal component analysis. JRSS B.
 
-    Vu and Lei (2013). Minimax sparse principal subspace estimation in high dimensions. Annals of Statistics 41,
-    2905-2947.
+    Vu and Lei (2013). Minimax sparse principal subspace estimation in high dimensions. Annals of Statistics.
     """
 
     needs_response = False

@@ -11,7 +11,7 @@ class PHD(MatrixMethod):
 
     References
     ----------
-    Li (1992). On principal Hessian directions for data visualization and dimension reduction. JASA 87, 1025-1039.
+    Li (1992). On principal Hessian directions for data visualization and dimension reduction. JASA.
     """
 
     title = "pHd"

@@ -14,7 +14,7 @@ class SAVE(MatrixMethod):
 
     References
     ----------
-    Cook and Weisberg (1991). Discussion of "Sliced inverse regression for dimension reduction". JASA 86, 328-332.
+    Cook and Weisberg (1991). Discussion of "Sliced inverse regression for dimension reduction". JASA.
     """
 
     def matrix(self, Z: Array, y: Array) -> Array:

@@ -8,10 +8,10 @@ class SIR(BasisMethod):
 
     References
     ----------
-    Li (1991). Sliced inverse regression for dimension reduction. JASA 86, 316-327.
+    Li (1991). Sliced inverse regression for dimension reduction. JASA.
 
     Chiaromonte, Cook and Li (2002). Sufficient dimension reduction in regressions with categorical predictors.
-    Annals of Statistics 30, 475-497.
+    Annals of Statistics.
     """
 
     responses = ("classes", "numbers", "several", "censored")

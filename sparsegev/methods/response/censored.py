@@ -30,7 +30,7 @@ class Censored(Response):
 
     References
     ----------
-    Therneau, Grambsch and Fleming (1990). Martingale-based residuals for survival models. Biometrika 77, 147-160.
+    Therneau, Grambsch and Fleming (1990). Martingale-based residuals for survival models. Biometrika.
     """
 
     kind, noun = "censored", "censored times"

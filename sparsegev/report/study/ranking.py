@@ -2,8 +2,8 @@
 
 References
 ----------
-Demsar (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7.
-Dolan and More (2002). Benchmarking optimization software with performance profiles. Math. Program. 91.
+Demsar (2006). Statistical comparisons of classifiers over multiple data sets. JMLR.
+Dolan and More (2002). Benchmarking optimization software with performance profiles. Mathematical Programming.
 """
 
 from collections.abc import Mapping
