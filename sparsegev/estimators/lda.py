@@ -20,6 +20,9 @@ from sparsegev.model.predictors import Classifier, fit_predictor, input_bounds, 
 class SparseLDA(ClassifierMixin, AdjustedEstimator):
     """Find the few variables that separate classes, and classify by them.
 
+    The variables are those of `SparseSIR` with each label as a class. The classifier is a logistic model of the
+    scores, fitted to held-out ones wherever folds were used.
+
     Parameters
     ----------
     n_components : int or "auto"

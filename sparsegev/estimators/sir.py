@@ -10,6 +10,9 @@ from sparsegev.estimators.base import AdjustedEstimator
 class SparseSIR(AdjustedEstimator):
     """Find the few variables that a response depends on, and the directions through which they act.
 
+    By default a penalised likelihood chooses s and d. If that fit is not plainly complete, as with few samples or
+    many weak variables, the result is instead a sparse copy of an average of cross-validated regressions.
+
     Parameters
     ----------
     n_components : int or "auto"
@@ -23,14 +26,16 @@ class SparseSIR(AdjustedEstimator):
     response : {"auto", "continuous", "categorical"}
         "auto" reads labels, two-valued numbers and whole numbers that repeat like class codes as classes.
     basis : {"auto", "slices", "splines"}
-        The functions of a continuous response. "auto" is splines, or slices if `n_slices` is given.
+        The functions of a continuous response. "auto" is splines, or slices if `n_slices` is given. A small sample
+        gets a few polynomials.
     n_slices : int or "auto"
         The number of slices or splines.
     shrinkage : float or "auto"
-        The search uses Sigma + shrinkage * diag(Sigma). "auto" tunes it wherever folds are used.
+        The search uses Sigma + shrinkage * diag(Sigma). "auto" lets the folds decide when samples are few.
     tuning : {"auto", "criterion", "cv", "dcor"} or a plugin's name
         How s is chosen: by a penalised likelihood, by held-out error, or by held-out distance correlation.
-        "auto" starts with the first, and turns to folds unless its answer is clear.
+        "auto" is the default fit above. With another solver, a given shrinkage or `screen`, it uses "cv" in place
+        of the average. `fit_.tuning.criterion` says which way was taken.
     cv : int or splitter
         The number of folds, or a scikit-learn splitter.
     polish : bool or "auto"
