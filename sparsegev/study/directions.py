@@ -10,6 +10,7 @@ from sparsegev.core.data import Data
 from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array, Indices, Matrix
+from sparsegev.linalg.eigen import whitener
 from sparsegev.methods import Method, method_class
 from sparsegev.model.fitting import Fit
 from sparsegev.preparation import Preparation, learn, prepared_columns
@@ -79,3 +80,14 @@ class Directions:
 
     def __getattr__(self, name: str) -> Any:
         _lacking(Fit, name)
+
+
+def normalised(B: Array, columns: Indices, values: Array, method: type[Method], train: Data) -> Array:
+    """A basis of the same span with B'Sigma B = I. Its rows are these columns of `train`, which have these values."""
+    if method.orthonormal_directions:
+        return B @ whitener(B.T @ B)
+    centred = values - values.mean(axis=0)
+    # With two tables, Sigma has no cross-covariances.
+    tables = [(table.start <= columns) & (columns < table.stop) for table in method.tables(train)]
+    scores = np.vstack([centred[:, table] @ B[table] for table in tables])
+    return B @ whitener(scores.T @ scores / train.n)

@@ -16,6 +16,7 @@ from sparsegev.linalg.dcor import distance_correlation
 from sparsegev.linalg.eigen import whitener
 from sparsegev.model.measures import class_scores, number_scores, several_scores
 from sparsegev.model.survival import concordance
+from sparsegev.study.directions import normalised
 from sparsegev.study.outcome import Outcome as Outcome
 
 M = TypeVar("M", bound=Callable[[Outcome], float])
@@ -130,16 +131,10 @@ def loss(outcome: Outcome) -> float:
     """||AA' - BB'||^2 for the fitted and true bases, both normalised under Sigma: (5) of Tang et al."""
     truth, train = _true_basis(outcome), outcome.train
     rows = np.flatnonzero(truth.any(axis=1))
-    A, B = outcome.fit.loadings, truth[rows]
-    if outcome.fit.method.orthonormal_directions:
-        A, B = A @ whitener(A.T @ A), B @ whitener(B.T @ B)
-    else:
-        X = take_columns(train.X, rows)
-        X -= X.mean(axis=0)
-        # With two tables, Sigma has no cross-covariances.
-        tables = [(table.start <= rows) & (rows < table.stop) for table in outcome.fit.method.tables(train)]
-        scores = np.vstack([X[:, table] @ B[table] for table in tables])
-        B = B @ whitener(scores.T @ scores / len(X))
+    A, method = outcome.fit.loadings, outcome.fit.method
+    B = normalised(truth[rows], rows, take_columns(train.X, rows), method, train)
+    if method.orthonormal_directions:
+        A = A @ whitener(A.T @ A)
     _, in_fit, in_truth = np.intersect1d(outcome.fit.support, rows, assume_unique=True, return_indices=True)
     cross = A[in_fit].T @ B[in_truth]
     # ||AA' - BB'||^2 = ||A'A||^2 + ||B'B||^2 - 2 ||A'B||^2.

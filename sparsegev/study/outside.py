@@ -13,11 +13,10 @@ from sparsegev.core.registry import Kind, registry
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, SolverError, UnsupportedError, unknown
 from sparsegev.linalg.arrays import Array, is_sparse
-from sparsegev.linalg.eigen import whitener
 from sparsegev.methods import method_class
 from sparsegev.preparation import learn, prepared_columns
 from sparsegev.study.coefficients import basis_of, final_step
-from sparsegev.study.directions import Directions, Solved
+from sparsegev.study.directions import Directions, Solved, normalised
 from sparsegev.study.outcome import Predictions
 
 SETTINGS = ("method", "n_components", "response", "transform", "adjust_for", "random_state")
@@ -158,17 +157,11 @@ def _directions(basis: Any, train: Data, settings: Settings) -> Directions:
             f"The basis must be finite and have {train.p} rows. Its shape is {np.shape(basis)}."
         )
     support = np.flatnonzero(B.any(axis=1))
-    B, method = B[support], method_class(settings.method)
-    if not len(support):
-        B = np.zeros((0, 0))
-    elif method.orthonormal_directions:
-        B = B @ whitener(B.T @ B)
+    if len(support):
+        values = prepared_columns(learn(train, settings), train.X, support)
+        B = normalised(B[support], support, values, method_class(settings.method), train)
     else:
-        X = prepared_columns(learn(train, settings), train.X, support)
-        X = X - X.mean(axis=0)
-        tables = [(table.start <= support) & (support < table.stop) for table in method.tables(train)]
-        scores = np.vstack([X[:, table] @ B[table] for table in tables])
-        B = B @ whitener(scores.T @ scores / train.n)
+        B = np.zeros((0, 0))
     return Directions.of(train, settings, support, B, Solved(B.shape[1]))
 
 
