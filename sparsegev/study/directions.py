@@ -12,7 +12,7 @@ from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array, Indices, Matrix
 from sparsegev.linalg.eigen import whitener
 from sparsegev.methods import Method, method_class
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 from sparsegev.preparation import Preparation, learn, prepared_columns
 
 

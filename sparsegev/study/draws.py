@@ -12,7 +12,7 @@ from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, PluginError
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.methods import method_class
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 from sparsegev.preparation import whole_columns
 from sparsegev.scenarios import Simulation
 from sparsegev.study.directions import Directions

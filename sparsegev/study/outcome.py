@@ -10,7 +10,7 @@ from sparsegev.core.data import Data
 from sparsegev.errors import UnsupportedError
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.methods.response import Response
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 from sparsegev.model.predictors import (
     Classifier,
     Predictor,

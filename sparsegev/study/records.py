@@ -9,7 +9,7 @@ from warnings import WarningMessage
 from sparsegev.core.data import Data
 from sparsegev.core.settings import Settings
 from sparsegev.core.solver import PenalizedSolver
-from sparsegev.model.fitting import Fit
+from sparsegev.model.fit import Fit
 from sparsegev.study.directions import Directions, Solved
 from sparsegev.study.draws import Draw
 from sparsegev.study.outcome import Outcome, Predictions

@@ -19,7 +19,8 @@ from sparsegev.methods import pose
 from sparsegev.methods.base import Method
 from sparsegev.methods.response import ResponseKind
 from sparsegev.model import Model
-from sparsegev.model.fitting import Fit, fit_model
+from sparsegev.model.fit import Fit
+from sparsegev.model.fitting import fit_model
 from sparsegev.testing.subject import TOLERANCE, Failure, during, require, require_sound
 
 N, P = 400, 10
