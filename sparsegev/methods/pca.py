@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -96,16 +97,23 @@ class PCA(Method):
         if self._are_correlated(leading):
             return True
         # One column of large variance can make a component alone, so its best partner is sought among the rest.
-        closest = np.argsort(-np.abs(Z.covariance_with(Z.take(leading[:1]))[:, 0]), kind="stable")[:2]
-        return self._are_correlated(closest)
+        first, closeness = leading[0], np.abs(Z.covariance_with(Z.take(leading[:1]))[:, 0])
+        closeness[self._owners == self._owners[first]] = -1
+        return self._are_correlated(np.array([first, closeness.argmax()]))
+
+    @cached_property
+    def _owners(self) -> Indices:
+        """The predictor that each variable belongs to. A text column's indicators are correlated by construction."""
+        origin, schema = self.columns.Z.origin, self.raw.schema
+        return origin if schema is None else schema.owners(self.data.p)[origin]
 
     def _are_correlated(self, variables: Indices) -> bool:
         """Whether some pair of them, or all of them together, are more correlated than chance allows."""
-        p = self.data.p
+        p, owners = self.data.p, self._owners[variables]
         for part in independent_parts(self._standardized.take(variables), self.data.batches):
             n, scores = len(part), normal_scores(part)
             R = tempered_correlations(scores, scores)
-            np.fill_diagonal(R, 0)
+            R[owners[:, None] == owners] = 0
             if np.max(R**2) > chance_r2(n, p * (p - 1) / 2):
                 return True
             # The likelihood ratio of a spike of variance 1 + excess, against no correlation.

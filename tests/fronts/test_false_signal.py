@@ -1,10 +1,11 @@
 """PCA, CCA and SAVE find no signal in noise that is skewed, mostly zero, or replicated, and still find real links."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import hypergeom, norm
 
-from sparsegev import Data, fit_model
+from sparsegev import Data, SparsePCA, fit_model
 from sparsegev.methods.evidence import independent_parts, tempered_correlations
 from sparsegev.methods.two_tables import two_tables
 
@@ -58,3 +59,12 @@ def test_a_tempered_correlation_is_about_as_rare_as_the_overlap_behind_it(ones, 
     r = tempered_correlations(x, np.roll(x, ones - shared))[0, 0]
     exact = hypergeom.logsf(shared - 1, N, ones, ones)
     assert 0.6 < norm.logsf(r * np.sqrt(N)) / exact < 1.3
+
+
+@pytest.mark.filterwarnings("ignore::sparsegev.NoSignalWarning")
+def test_the_levels_of_a_text_column_are_no_component():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(0.1 * rng.standard_normal((N, 12))).add_prefix("g")
+    table = noise.assign(site=rng.choice(list("xyz"), N))
+    assert SparsePCA().fit(table).signal_ is False
+    assert SparsePCA().fit(table.assign(g0=noise["g0"] + (table["site"] == "y"))).signal_ is True
