@@ -9,6 +9,7 @@ import numpy as np
 
 from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
+from sparsegev.core.schema import Schema
 from sparsegev.core.settings import Settings
 from sparsegev.core.solution import Solution
 from sparsegev.errors import InputError, UnsupportedError
@@ -164,10 +165,10 @@ class Method(ABC):
         return fit.transform(X)
 
     @classmethod
-    def shuffle(cls, values: Array, draw: Callable[[], Indices]) -> Array:
+    def shuffle(cls, values: Array, draw: Callable[[], Indices], schema: Schema | None = None) -> Array:
         """Permute the first table's values, or residuals, so as to break the link that the method looks for.
 
-        Each call of `draw` gives a random order of the rows.
+        Each call of `draw` gives a random order of the rows. `schema` says which columns stand for one text column.
         """
         return values[draw()]
 

@@ -22,7 +22,10 @@ from sparsegev.methods.two_tables import two_tables
 from sparsegev.preparation import prepared_columns
 
 MAX_AUTOMATIC_D = 5
-SHRINKAGES = (0.0, 1.0)  # for a few sharp links, and for a factor behind many variables; more predict no better
+SHRINKAGES = (
+    0.0,
+    1.0,
+)  # for a few sharp links, and for a factor behind many variables; more predict no better
 
 
 class CCA(Method):

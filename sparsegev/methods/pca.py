@@ -9,6 +9,7 @@ import numpy as np
 
 from sparsegev.core.data import Data
 from sparsegev.core.problem import Problem
+from sparsegev.core.schema import Schema
 from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.eigen import COLLINEAR
@@ -43,8 +44,11 @@ class PCA(Method):
     max_automatic_s = 100
 
     @classmethod
-    def shuffle(cls, values: Array, draw: Callable[[], Indices]) -> Array:
-        return np.column_stack([column[draw()] for column in values.T])
+    def shuffle(cls, values: Array, draw: Callable[[], Indices], schema: Schema | None = None) -> Array:
+        moved = np.column_stack([column[draw()] for column in values.T])
+        for factor in schema.factors if schema else ():
+            moved[:, factor.columns] = values[np.ix_(draw(), factor.columns)]  # its indicators move together
+        return moved
 
     def pose(self, strict: bool) -> None:
         nothing = np.zeros((self.data.n, 0))

@@ -7,6 +7,7 @@ from scipy.stats import hypergeom, norm
 
 from sparsegev import Data, SparsePCA, fit_model
 from sparsegev.methods.evidence import independent_parts, tempered_correlations
+from sparsegev.methods.pca import PCA
 from sparsegev.methods.two_tables import two_tables
 
 N = 300
@@ -68,3 +69,10 @@ def test_the_levels_of_a_text_column_are_no_component():
     table = noise.assign(site=rng.choice(list("xyz"), N))
     assert SparsePCA().fit(table).signal_ is False
     assert SparsePCA().fit(table.assign(g0=noise["g0"] + (table["site"] == "y"))).signal_ is True
+
+
+def test_a_permutation_moves_the_levels_of_a_text_column_together():
+    rng = np.random.default_rng(0)
+    data = PCA.data_of(pd.DataFrame({"site": rng.choice(list("xyz"), N), "g": rng.standard_normal(N)}))
+    moved = PCA.shuffle(data.X, lambda: rng.permutation(N), data.schema)
+    assert (moved[:, 0] != data.X[:, 0]).any() and (moved[:, 0] + moved[:, 2]).max() == 1
