@@ -205,7 +205,9 @@ def _permuted(refits: Refits, hypothesis: _Hypothesis, rng: np.random.Generator)
         return moved, None if probes is None else probes[rows]
     X, method = take_columns(data.X, np.arange(data.p)), method_class(refits.settings.method)
     first = X[:, : len(hypothesis.explained.loadings)]
-    first += hypothesis.explained.change(first, lambda rest: method.shuffle(rest, lambda: shuffler.draw(rng)))
+    first += hypothesis.explained.change(
+        first, lambda rest: method.shuffle(rest, lambda: shuffler.draw(rng), data.schema)
+    )
     return replace(data, X=X), probes
 
 
