@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparsegev.core.solution import Solution
-from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
+from sparsegev.core.solving import default_solver, make_solver
 from sparsegev.errors import InputError
 from sparsegev.methods.base import Method
 from sparsegev.polish.forward import Forward, fit_forward, nearness
@@ -53,7 +53,7 @@ def is_wanted(design: Method, solution: Solution) -> bool:
     # Whatever the user chose in place of the default keeps its meaning.
     if not (settings.sparsity == settings.tuning == "auto" and settings.shrinkage in ("auto", 0)):
         return False
-    if make_solver(settings.solver, settings.solver_options) != make_solver(DEFAULT_SOLVER):
+    if make_solver(settings.solver, settings.solver_options) != default_solver():
         return False
     return solution.loadings.size <= room(design, SAMPLES_TO_KEEP)
 

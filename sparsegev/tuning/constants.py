@@ -13,7 +13,7 @@ LEFTOVER_LEVEL, LEFTOVER_ERRORS = 0.01, 4.0
 
 # What the average predicts (`targets.py`).
 
-SURFACE_GAIN = 0.25
+SURFACE_GAIN = 0.2
 """Further directions are sought if they remove this share of the error that the best single direction leaves."""
 
 # The average of cross-validated paths (`average.py`).

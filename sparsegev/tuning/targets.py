@@ -41,7 +41,7 @@ def targets(design: Method, chosen: Solution, further: Solution, least: int) -> 
             return _canonical(design, solution)
     # As when X moves the spread of y, and not its mean.
     is_missed = 1 - unexplained.min() < chosen.eigenvalues[0] / 4 and design.information()(chosen)[-1] < 0
-    return _canonical(design, chosen) if is_missed else target
+    return np.hstack([target, _canonical(design, chosen.leading(1))]) if is_missed else target
 
 
 def _canonical(design: Method, solution: Solution) -> Array:
