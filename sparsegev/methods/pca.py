@@ -47,7 +47,7 @@ class PCA(Method):
     def shuffle(cls, values: Array, draw: Callable[[], Indices], schema: Schema | None = None) -> Array:
         moved = np.column_stack([column[draw()] for column in values.T])
         for factor in schema.factors if schema else ():
-            moved[:, factor.columns] = values[np.ix_(draw(), factor.columns)]  # its indicators move together
+            moved[:, factor.columns] = values[:, factor.columns][draw()]  # its indicators move together
         return moved
 
     def pose(self, strict: bool) -> None:
