@@ -15,7 +15,8 @@ from sparsegev_solvers.splicing.subset import Subset
 from sparsegev_solvers.splicing.sweep import Sweep
 from sparsegev_solvers.splicing.wilks import Wilks
 
-POOL = 32  # candidates in the pool, beyond twice the active units; twice as many in a thorough search
+POOL = 20  # candidates in the pool of a path, beyond twice the active units
+THOROUGH_POOL = 64  # the same with s given
 TALL_POOL = 12  # with very many samples, a full pool's covariances cost more than scouting all the variables
 TALL = 500  # samples for each variable
 RETRIES = 60
@@ -63,7 +64,7 @@ class Search:
 
     def optimise(self, s: int) -> frozenset[int]:
         """The best subset of at most s units that a thorough search finds."""
-        problem, starts, self.spare = self.problem, [], 2 * POOL
+        problem, starts, self.spare = self.problem, [], THOROUGH_POOL
         if isinstance(problem.Sigma, Identity) and problem.groups is None and not self.forced:
             starts.append(power_start(problem, s))
             if problem.d == 1 and problem.p > SMALL and isinstance(problem.M, Covariance):
