@@ -29,6 +29,7 @@ from sparsegev.methods import pose
 from sparsegev_solvers.group_lasso_sir import clusters
 from sparsegev_solvers.lasso_sir.responses import PseudoResponses
 from sparsegev_solvers.natural_ssir import NaturalSSIR
+from sparsegev_solvers.natural_ssir.growing import GrowingRelaxation
 from sparsegev_solvers.penalized import working_set
 from sparsegev_solvers.penalized.quadratic import BlockQuadratic
 from sparsegev_solvers.seas import SEAS
@@ -278,6 +279,15 @@ def test_tuning_goes_past_the_flat_stretch_of_spectra(solver, real_data):
 def test_the_relaxation_converges_on_spectra(real_data):
     table = pd.read_csv(real_data("gasoline"))
     assert fit_model(Data.of(table.drop(columns="y"), table["y"]), solver="natural_ssir").solution.converged
+
+
+def test_a_repeated_direction_does_not_change_which_variables_join():
+    rng = np.random.default_rng(0)
+    relaxation = GrowingRelaxation(sir(p=60), np.zeros(60))
+    G, B = rng.standard_normal((60, 1)), rng.standard_normal((24, 1))
+    expected = relaxation._joining(G.copy(), B, 0.05)
+    assert len(expected)
+    assert relaxation._joining(G[:, [0, 0]], B[:, [0, 0]], 0.05).tolist() == expected.tolist()
 
 
 def smooth_curves():

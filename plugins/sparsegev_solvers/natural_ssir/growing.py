@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsegev import Array, Indices, Problem, eigh
+from sparsegev import COLLINEAR, Array, Indices, Problem, eigh
 from sparsegev_solvers.natural_ssir.fantope import Optimum, maximise, soft
 from sparsegev_solvers.natural_ssir.relaxed import Relaxed
 from sparsegev_solvers.penalized.scales import inverse_scale
@@ -63,11 +63,14 @@ class GrowingRelaxation:
 
         A vector u with G_j u > rho ||Bu||_1 shows that. Reweighted least squares looks for it.
         """
-        if not B.size:
+        if not B.any():
             return self.rows[:0]
         G[self.rows] = 0
-        B = B[B.any(axis=1)]
-        suspects = np.flatnonzero(np.abs(G @ np.linalg.pinv(B)).max(axis=1) > rho)
+        # Any basis of B's columns gives the same test. An orthonormal one drops those that a rough solve repeats.
+        left, sizes, right = np.linalg.svd(B[B.any(axis=1)], full_matrices=False)
+        independent = sizes > COLLINEAR**0.5 * sizes[0]
+        B, G = left[:, independent], G @ (right[independent].T / sizes[independent])
+        suspects = np.flatnonzero(np.abs(G @ B.T).max(axis=1) > rho)
         G, weights = G[suspects], np.ones((len(suspects), len(B)))
         pairs = (B[:, :, None] * B[:, None]).reshape(len(B), -1)
         for _ in range(1 if B.shape[1] == 1 else 12):
