@@ -35,6 +35,9 @@ FLAGS = (
         "--missing", multiple=True, metavar="CODE", help="A code for a missing value, such as -9. Repeatable."
     ),
     click.option(
+        "--event-value", metavar="VALUE", help="The value of --event that means the event, if not 1."
+    ),
+    click.option(
         "--names", type=PATH, metavar="FILE", help="Variable names, one a line, for data without any."
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of an Excel workbook."),

@@ -12,10 +12,12 @@ from sparsegev.errors import InputError
 from sparsegev.tables.delimited import read_grid
 from sparsegev.tables.grids import NumberGrid
 from sparsegev.tables.layout import arrange
-from sparsegev.tables.limits import read_bytes, require_shape, require_size, require_zip_size
+from sparsegev.tables.limits import chunks, require_size, require_zip_size
 from sparsegev.tables.numerals import to_numbers
 from sparsegev.tables.source import Source
 from sparsegev.tables.table import Table, as_text, completed, default_names
+
+_NAME_BYTES = 64  # What a row or a column costs even if a sparse matrix has no entry in it.
 
 
 def open_parquet(source: Source) -> Table:
@@ -37,11 +39,7 @@ def _of_columns(source: Source, data: pa.Table) -> Table:
         if isinstance(key, str):
             index = np.array(as_text(data[key].cast(pa.string()).fill_null("").combine_chunks()))
             data = data if key in named else data.drop_columns(key)
-        elif (key["name"], key["start"], key["step"]) == (
-            None,
-            0,
-            1,
-        ):  # Of a range, only the ends are stored.
+        elif key["name"] is None and key["start"] == 0 and key["step"] == 1:  # A range stores only its ends.
             is_numbered = True
         else:
             index = (key["start"] + key["step"] * np.arange(len(data))).astype(str)
@@ -57,15 +55,12 @@ def _of_columns(source: Source, data: pa.Table) -> Table:
             exact[j] = column.cast(pa.string()).combine_chunks()
             matrix[:, j] = to_numbers(exact[j], missing=source.missing)
     header = as_text(pa.array(data.column_names, pa.string()))
-    return _whole(source, NumberGrid(matrix, exact), header=header, index=index, is_numbered=is_numbered)
+    table = of_matrix(source, matrix, exact)
+    return replace(table, header=header, has_header=True, index=index, is_numbered=is_numbered)
 
 
-def open_matrix(source: Source, suffix: str) -> Table:
-    """Open a matrix that has no names."""
-    return _of_matrix(source, _read_matrix(source.file, suffix))
-
-
-def _read_matrix(path: Path, suffix: str) -> Any:
+def load_matrix(path: Path, suffix: str) -> Any:
+    """Load a matrix that has no names."""
     if suffix == ".npy":
         return np.lib.format.open_memmap(path, mode="r")  # This never unpickles.
     if suffix == ".npz":
@@ -75,17 +70,17 @@ def _read_matrix(path: Path, suffix: str) -> Any:
         matrix = load_npz(path)
         if hasattr(matrix, "check_format"):
             matrix.check_format()
-        require_shape(path, matrix.shape[0], matrix.shape[-1], matrix.nnz)
+        require_size(path, _NAME_BYTES * sum(matrix.shape))
         return matrix
     from scipy.io import mminfo, mmread
 
-    if path.suffix.lower() == ".gz":
-        read_bytes(path)  # SciPy would unpack it with no limit.
-    require_shape(path, *mminfo(path)[:3])
+    n, p, entries, *_ = mminfo(path)
+    require_size(path, max(_NAME_BYTES * (n + p) + entries, sum(map(len, chunks(path)))))
     return mmread(path)
 
 
-def _of_matrix(source: Source, matrix: Any) -> Table:
+def of_matrix(source: Source, matrix: Any, exact: dict[int, pa.Array] | None = None) -> Table:
+    """Return the table of a dense or sparse matrix. `exact` is as in `NumberGrid`."""
     if matrix.ndim == 1:
         matrix = matrix.reshape(-1, 1)
     if matrix.dtype.kind == "U" and matrix.shape[1:] == (1,):  # Labels or names.
@@ -100,21 +95,15 @@ def _of_matrix(source: Source, matrix: Any) -> Table:
         from scipy.sparse import csc_array
 
         matrix = csc_array(matrix)
-    return _whole(source, NumberGrid(matrix), header=default_names(matrix.shape[1]), has_header=False)
-
-
-def _whole(source: Source, grid: NumberGrid, **fields: Any) -> Table:
-    n, p = grid.matrix.shape
+    (n, p), grid = matrix.shape, NumberGrid(matrix, exact or {}, source.missing)
     if not (n and p):
         raise InputError(f"{source.file} has no {'columns' if n else 'rows'}.")
-    return Table(
-        path=source.file, grid=grid, rows=np.arange(n), columns=np.arange(p), missing=source.missing, **fields
-    )
+    return Table(source.file, grid, default_names(p), np.arange(n), np.arange(p), has_header=False)
 
 
 def open_10x(source: Source, matrix_file: Path, *lists: Path) -> Table:
     """Open a matrix with its lists of features and barcodes, with the cells in rows."""
-    matrix = _read_matrix(matrix_file, ".mtx")
+    matrix = load_matrix(matrix_file, ".mtx")
     features, barcodes = (
         arrange(read_grid(path), Source(path, decimal="."), lambda *_: False) for path in lists
     )
@@ -123,7 +112,7 @@ def open_10x(source: Source, matrix_file: Path, *lists: Path) -> Table:
         raise InputError(
             f"{matrix_file} has shape {matrix.shape}, but there are {p} features and {n} barcodes."
         )
-    table = _of_matrix(source, matrix.T if matrix.shape == (p, n) else matrix)
+    table = of_matrix(source, matrix.T if matrix.shape == (p, n) else matrix)
     gene_ids, symbols = features.text(0), features.text(min(1, len(features.header) - 1))
     names = completed(symbols, gene_ids)
     return replace(table, header=names, has_header=True, index=np.array(barcodes.text(0)), is_oriented=True)
@@ -151,7 +140,7 @@ def open_h5ad(source: Source) -> Table:
         X.check_format()
     header, ids = (as_text(pa.array(frame.index.astype(str), pa.string())) for frame in (var, obs))
     labels = _of_columns(source, pa.Table.from_pandas(obs, preserve_index=False)) if obs.shape[1] else None
-    table = _of_matrix(source, X)
+    table = of_matrix(source, X)
     return replace(table, header=header, has_header=True, index=np.array(ids), obs=labels, is_oriented=True)
 
 

@@ -1,8 +1,11 @@
-"""Cutting delimited text into cells, with Arrow's CSV reader."""
+"""Cutting delimited text into cells with Arrow's CSV reader, a block of rows at a time."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -12,82 +15,83 @@ from pyarrow import csv
 
 from sparsegev.errors import InputError
 from sparsegev.tables.grids import TextGrid, in_threads
-from sparsegev.tables.limits import MAX_COLUMNS, read_bytes, require_filled
+from sparsegev.tables.limits import MAX_COLUMNS, chunks, opener, require_filled
 from sparsegev.tables.numerals import NUMBER
 
 BLOCK = 1 << 19  # Characters cut at a time, so that the work stays in the cache.
+NARROW = 200  # Arrow spends microseconds on each column of a block, which outweighs the cells in wider files.
+_LINES = 200  # The most that show the separator, or that one cell may span.
 _END = b"\x1e"  # ASCII's record separator.
-_ROW_END = b"\n" + _END + b"\n"
 _QUOTED = re.compile(rb'"(?<![^,;|\s]")(?:[^"]++|"")*+"(?![^,;|\s])')  # A whole cell in quotes.
-_REST_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+(?:\n|\Z)')  # From inside quotes.
-_DATA_LINE = re.compile(rb"(?![#!])\s*\S")
 
 
 def read_grid(path: Path) -> TextGrid:
     """Read delimited text. Rows with too few or too many cells are made to fit, and are listed in the grid."""
-    text = _decoded(path)
-    spans, n_lines = _spans(text)
-    lines = _sample([text[span].encode() for span in spans[:1] + spans[1:][-1:]])
-    if not lines:
-        raise InputError(f"{path} is empty.")
-    separator = _separator(lines)
-    is_padded = any(_unpadded(line, separator) != line for line in lines)
-    width = 1 + sorted(_unpadded(line, separator).count(separator) for line in lines)[len(lines) // 2]
-    if width > MAX_COLUMNS:
-        raise InputError(f"{path} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Transpose it.")
-    require_filled(path, sum(n_lines), width, len(text))
+    with opener(path)(path, "rt", encoding=_encoding(path)) as stream:
+        lines = _first_lines(stream, path)
+        separator = _separator(lines)
+        is_padded = any(_unpadded(line, separator) != line for line in lines)
+        width = 1 + sorted(_unpadded(line, separator).count(separator) for line in lines)[len(lines) // 2]
+        if width > MAX_COLUMNS:
+            raise InputError(f"{path} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Transpose it.")
+        grid = TextGrid([], width, separator.decode())
 
-    def cut(k: int) -> tuple[pa.Array, dict[int, int]]:
-        block = text[spans[k]].encode()
-        cells = _cells(_unpadded(block, separator) if is_padded else block, separator)
-        ends = np.flatnonzero(pc.equal(cells, _END.decode()).fill_null(False))
-        if len(ends) < n_lines[k] and (line := _stray_quote(block, len(ends))):
-            raise InputError(f"{path}, near line {sum(n_lines[:k]) + line}: a quote is out of place.")
-        return _fitted(cells, ends, width)
+        def cut(block: bytes, lines: range) -> tuple[pa.Array, dict[int, int]]:
+            cells, misfits = _cells(_unpadded(block, separator) if is_padded else block, separator, width)
+            grid.has_quotes |= b'"' in block
+            if len(cells) < len(lines) * width:  # Some line ends are in quotes, which Arrow lets stray.
+                rows = _QUOTED.sub(b"q", block).splitlines()
+                if len(cells) < len(rows) * width:
+                    line = next(i for i, row in zip(lines, rows, strict=False) if b'"' in row)
+                    raise InputError(f"{path}, near line {line}: a quote is out of place.")
+            return cells, misfits
 
-    grid, start = TextGrid([], width, separator.decode(), has_quotes='"' in text), 0
-    for cells, misfits in in_threads(cut, len(spans)):
-        grid.blocks.append(cells)
-        grid.misfits |= {start + row: length for row, length in misfits.items()}
-        start += len(cells) // (width + 1)
+        stream.seek(0)
+        n_rows = 0
+        for cells, misfits in in_threads(cut, _blocks(stream, path, width)):
+            grid.blocks.append(cells)
+            grid.misfits |= {n_rows + i: length for i, length in misfits.items()}
+            n_rows += len(cells) // width
     return grid
 
 
-def _decoded(path: Path) -> str:
-    # The first three options turn off the library's test for natural language, which tables of numbers fail.
+def _encoding(path: Path) -> str:
+    # The library holds its input twice, so it is spared the ASCII, which is the same in every candidate. The first
+    # three options turn off its test for natural language, which tables of numbers fail.
     match = from_bytes(
-        read_bytes(path),
+        b"".join(chunk for chunk in chunks(path) if not chunk.isascii()),
         steps=1,
         chunk_size=1,
         threshold=np.inf,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         preemptive_behaviour=False,
     ).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8'.")
-    return str(match)
+    if match is None:
+        raise _not_text(path)
+    return match.encoding.replace("utf_8", "utf_8_sig")
 
 
-def _spans(text: str) -> tuple[list[slice], list[int]]:
-    """Divide text into blocks of whole rows, and count the lines of each."""
-    spans, n_lines, start = [], [], 0
-    while start < len(text):
-        stop = text.find("\n", start + BLOCK) + 1 or len(text)
-        block = np.frombuffer(text[start:stop].encode(), np.uint8)  # NumPy counts faster than str.
-        n_lines.append(int(np.count_nonzero(block == ord("\n"))) + (text[stop - 1] != "\n"))
-        if np.count_nonzero(block == ord('"')) % 2 and (rest := _REST_OF_ROW.match(text, stop, stop + BLOCK)):
-            stop = rest.end()  # The block ended inside quotes.
-            n_lines[-1] += rest[0].count("\n")
-        spans.append(slice(start, stop))
-        start = stop
-    return spans, n_lines
+def _not_text(path: Path) -> InputError:
+    return InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8'.")
 
 
-def _sample(blocks: list[bytes]) -> list[bytes]:
-    """The first and last lines that are neither blank nor comments, with the text in quotes taken out."""
-    lines = [line for block in blocks for line in _QUOTED.sub(b'""', block).splitlines()]
-    lines = [*filter(_DATA_LINE.match, lines)] or [*filter(bytes.strip, lines)]
-    return lines[:10] + lines[10:][-30:]
+def _first_lines(stream: TextIO, path: Path) -> list[bytes]:
+    """The first lines that are neither blank nor comments, with the text in quotes taken out."""
+    lines: list[str] = []
+    comment = ""
+    for line in filter(str.strip, stream):
+        if line.startswith(("#", "!")):
+            comment = line
+            continue
+        lines.append(line)
+        if len(lines) == _LINES or (len(lines) > 4 and len(lines) * len(line) > BLOCK):
+            break
+    text = "".join(lines) or comment
+    if not text:
+        raise InputError(f"{path} is empty.")
+    if "\0" in text:
+        raise _not_text(path)
+    return _QUOTED.sub(b'""', text.encode()).splitlines()
 
 
 def _separator(lines: list[bytes]) -> bytes:
@@ -110,56 +114,63 @@ def _unpadded(text: bytes, separator: bytes) -> bytes:
     if separator != b" ":
         return re.sub(re.escape(separator) + b' +"', separator + b'"', text) if b'"' in text else text
     text = re.sub(rb'("[^"\n]*")|[ \t]{2,}|\t', lambda match: match[1] or b" ", text)
-    return re.sub(rb"(?m)^ | (?=\r?$)", b"", text)
+    return re.sub(rb"(?m)^ | $", b"", text)
 
 
-def _cells(block: bytes, separator: bytes) -> pa.Array:
-    """Cut a block into one array of cells, in which `_END` follows each row.
+def _blocks(stream: TextIO, path: Path, width: int) -> Iterator[tuple[bytes, range]]:
+    """Yield blocks of whole rows in UTF-8, each with the numbers of its lines."""
+    start, size = 1, 0
+    while block := (stream.read(BLOCK) + stream.readline()).encode():
+        for _ in range(_LINES):
+            if _count(block, '"') % 2 == 0:
+                break
+            block += stream.readline().encode()  # The block ended inside quotes.
+        block += b"" if block.endswith(b"\n") else b"\n"
+        stop, size = start + _count(block, "\n"), size + len(block)
+        require_filled(path, stop - 1, width, size)
+        yield block, range(start, stop)
+        start = stop
 
-    Arrow spends microseconds and kilobytes on each column, and takes no ragged rows. So it is given a file of one
-    column, with each cell on a line of its own.
-    """
-    if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    column = np.frombuffer(block.removesuffix(b"\n").replace(b"\n", _ROW_END) + _ROW_END, np.uint8)
-    # Arithmetic turns the separators into line ends several times faster than bytes.replace.
-    column = column - (column == ord(separator)) * np.uint8((ord(separator) - ord("\n")) % 256)
+
+def _count(block: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))  # Faster than bytes.count.
+
+
+def _cells(block: bytes, separator: bytes, width: int) -> tuple[pa.Array, dict[int, int]]:
+    """Cut a block into `width` columns, end to end. Also return the true length of each row that does not fit."""
+    if width <= NARROW:
+        with suppress(pa.ArrowInvalid):
+            return _read_csv(block, separator.decode(), width), {}
+
+    # Wide or ragged rows are given to Arrow as one column: each cell on a line of its own, and _END after a row.
+    cells = _read_csv(block.replace(b"\n", b"\n" + _END + b"\n").replace(separator, b"\n"), "\x1f", 1)
+    if b"\n" in cells.buffers()[2].to_pybytes():  # Restore what was inside quotes.
+        cells = pc.replace_substring(cells, "\n", separator)
+        cells = pc.replace_substring(cells, separator + _END + separator, "\n")
+    ends = np.flatnonzero(pc.equal(cells, _END.decode()).fill_null(False))
+    starts, steps = np.r_[0, ends + 1][:-1], np.arange(width)[:, None]
+    misfits = {
+        i: int(ends[i] - starts[i])
+        for i in np.flatnonzero(ends - starts != width).tolist()
+        # Spare separators at the end of a row shift no cell.
+        if ends[i] - starts[i] < width or set(cells[starts[i] + width : ends[i]].to_pylist()) != {""}
+    }
+    places = np.where(starts + steps < ends, starts + steps, len(cells))
+    return pa.concat_arrays([cells, pa.array([""])]).take(places.ravel()), misfits
+
+
+def _read_csv(text: bytes, separator: str, width: int) -> pa.Array:
+    names = list(map(str, range(width)))
     table = csv.read_csv(
-        pa.py_buffer(column),
-        csv.ReadOptions(column_names=["cell"], block_size=len(column) + 1, use_threads=False),
-        csv.ParseOptions(delimiter="\x1f", ignore_empty_lines=False),
+        pa.py_buffer(text),
+        csv.ReadOptions(column_names=names, block_size=len(text) + 1, use_threads=False),
+        csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         csv.ConvertOptions(
-            column_types={"cell": pa.string()},
+            column_types=dict.fromkeys(names, pa.string()),
             null_values=["NA"],
             strings_can_be_null=True,
             quoted_strings_can_be_null=False,
             check_utf8=False,
         ),
     )
-    cells = table["cell"].chunk(0)
-    if b'"' in block and b"\n" in cells.buffers()[2].to_pybytes():  # Restore what was inside quotes.
-        cells = pc.replace_substring(cells, "\n", separator)
-        cells = pc.replace_substring(cells, separator + _END + separator, "\n")
-    return cells
-
-
-def _stray_quote(block: bytes, n_rows: int) -> int | None:
-    """Find the line of a quote that swallowed the rows below it, which Arrow allows."""
-    lines = _QUOTED.sub(b"q", block).splitlines()
-    if len(lines) <= n_rows:  # The line ends are inside proper cells.
-        return None
-    return next((i for i, line in enumerate(lines, 1) if b'"' in line), 1)
-
-
-def _fitted(cells: pa.Array, ends: np.ndarray, width: int) -> tuple[pa.Array, dict[int, int]]:
-    """Give each row `width` cells and its end. Also return the true length of each row that this changes."""
-    lengths = np.diff(ends, prepend=-1) - 1
-    if (lengths == width).all():
-        return cells, {}
-    starts, steps = ends - lengths, np.arange(width + 1)
-    places = np.where(steps < np.minimum(lengths, width)[:, None], starts[:, None] + steps, len(cells))
-    # Spare separators at the end of a row shift no cell.
-    filled = np.cumsum(pc.binary_length(cells).fill_null(1).to_numpy() > 0)
-    is_misfit = (lengths < width) | (filled[ends - 1] > filled[np.minimum(starts + width, ends) - 1])
-    misfits = dict(zip(np.flatnonzero(is_misfit).tolist(), lengths[is_misfit].tolist(), strict=True))
-    return pa.concat_arrays([cells, pa.array([""])]).take(places.ravel()), misfits
+    return pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sparsegev.errors import InputError
-from sparsegev.tables.binary import open_10x, open_h5ad, open_matrix, open_parquet
+from sparsegev.tables.binary import load_matrix, of_matrix, open_10x, open_h5ad, open_parquet
 from sparsegev.tables.delimited import read_grid
 from sparsegev.tables.headers import HeaderRule
 from sparsegev.tables.layout import arrange
@@ -39,7 +39,7 @@ def open_table(source: Source, is_header: HeaderRule) -> Table:
         if suffix == ".h5ad":
             return open_h5ad(source)
         if suffix in (".npy", ".npz", ".mtx"):
-            return open_matrix(source, suffix)
+            return of_matrix(source, load_matrix(path, suffix))
         return arrange(read_grid(path), source, is_header)
     except InputError:
         raise

@@ -1,34 +1,35 @@
 """The cells of a file, before any is known to be a header. Each grid gives them as text or as numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sparsegev.tables.numerals import NUMBER, matches, to_numbers
+from sparsegev.tables.numerals import matches, to_numbers
 from sparsegev.tables.source import Mark
 
-_COPIED_CELLS = 1 << 20  # At a time, which bounds the temporary memory.
 
-
-def in_threads(function: Callable[[int], Any], count: int) -> list[Any]:
-    """Call a function on 0, 1, ..., on as many threads as Arrow is set to use."""
-    if min(count, pa.cpu_count()) == 1:
-        return list(map(function, range(count)))
+def in_threads(function: Callable[..., Any], calls: Iterable[tuple]) -> Iterator[Any]:
+    """Call a function on each tuple of arguments, on as many threads as Arrow uses, and reading few ahead."""
+    calls = iter(calls)
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(function, range(count)))
+        running = [pool.submit(function, *each) for each in islice(calls, 2 * pa.cpu_count())]
+        while running:
+            yield running.pop(0).result()
+            running += [pool.submit(function, *each) for each in islice(calls, 1)]
 
 
 @dataclass(eq=False)
 class TextGrid:
     """Delimited text or a sheet, in blocks of rows.
 
-    A block is one array that holds its rows end to end, each followed by a spare cell, so a wide file takes no
-    more calls than a tall one. A bare ``NA`` is null.
+    A block is one array that holds its columns end to end, so a wide file takes no more calls than a tall one.
+    A bare ``NA`` is null.
     """
 
     blocks: list[pa.Array]
@@ -39,61 +40,50 @@ class TextGrid:
     mark: Mark = "."
     missing: Sequence[str] = ()
 
-    @cached_property
-    def starts(self) -> np.ndarray:
-        """The first row of each block, and then the number of rows."""
-        return np.cumsum([0, *(len(block) // (self.width + 1) for block in self.blocks)])
+    @property
+    def unit(self) -> str:
+        """What the user calls a row."""
+        return "line" if self.separator else "row"
 
     def filled(self) -> np.ndarray:
         """Tell which cells are not empty."""
-        cells = [_has_text(block) | block.is_null().to_numpy(zero_copy_only=False) for block in self.blocks]
-        return np.concatenate(cells).reshape(-1, self.width + 1)[:, :-1]
+        sizes = (pc.binary_length(block).fill_null(1).to_numpy() for block in self.blocks)
+        return np.hstack([size.reshape(self.width, -1) > 0 for size in sizes]).T
 
     def text(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
-        """Return the cells of these rows, which ascend, row by row."""
-        edges, parts = np.searchsorted(rows, self.starts), [self.blocks[0][:0]]
-        for k in np.flatnonzero(np.diff(edges)):
-            own = rows[edges[k] : edges[k + 1], None] - self.starts[k]
-            parts.append(self.blocks[k].take((own * (self.width + 1) + columns).ravel()))
+        """Return the cells of one row or of one column. Rows must ascend, here and in `numbers`."""
+        parts = [self._take(block, own, columns) for block, own, _ in self._by_block(rows)]
         # Programs that quote text write NA bare only for a missing value. In other files it may be a label.
-        return pa.concat_arrays(parts).fill_null("" if self.has_quotes else "NA")
+        return pa.concat_arrays([self.blocks[0][:0], *parts]).fill_null("" if self.has_quotes else "NA")
 
     def numbers(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Convert the cells of these rows, which ascend, as `to_numbers` does."""
-        values, edges = np.empty((len(rows), len(columns))), np.searchsorted(rows, self.starts)
-        # Most columns are converted where they lie. Those that start with a word, which would put a whole block
-        # on the slow path, are copied out instead, and so are a few columns of many.
-        is_copied = ~matches(self.text(rows[:1], columns), NUMBER.replace(r"\.", "[.,]") + "|NA|")
-        is_copied |= 8 * len(columns) < self.width
-        places = _as_slice(np.flatnonzero(~is_copied))
+        """Convert cells as `to_numbers` does."""
+        values, first = np.empty((len(rows), len(columns))), self.text(rows[:1], columns)
+        # Columns that start with a word are converted apart, or they would put every block on the slow path.
+        is_text = matches(first, r"\pL.*") & ~matches(first, "NA")
+        kinds = [_as_slice(np.flatnonzero(kind)) for kind in (is_text, ~is_text) if kind.any()]
 
-        def convert(k: int) -> None:
-            if len(own := rows[edges[k] : edges[k + 1]] - self.starts[k]):
-                values[edges[k] : edges[k + 1], places] = self._convert(self.blocks[k], own, columns[places])
+        def convert(block: pa.Array, own: np.ndarray, place: slice) -> None:
+            for kind in kinds:
+                flat = to_numbers(self._take(block, own, columns[kind]), self.mark, self.missing)
+                values[place, kind] = flat.reshape(-1, len(own)).T
 
-        if not is_copied.all():
-            in_threads(convert, len(self.blocks))
-        if is_copied.any():
-            step = 1 + _COPIED_CELLS // is_copied.sum()
-            for part in (slice(start, start + step) for start in range(0, len(rows), step)):
-                flat = to_numbers(self.text(rows[part], columns[is_copied]), self.mark, self.missing)
-                values[part, is_copied] = flat.reshape(len(rows[part]), -1)
+        list(in_threads(convert, self._by_block(rows)))
         return values
 
-    def _convert(self, block: pa.Array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Convert part of a block with no copy of its text, by marking the other cells, and empty ones, null."""
-        wanted = _has_text(block).reshape(-1, self.width + 1)
-        wanted &= np.bincount(columns, minlength=self.width + 1) > 0
-        wanted[np.bincount(rows, minlength=len(wanted)) == 0] = False
-        validity = pa.py_buffer(np.packbits(wanted, bitorder="little"))
-        cells = pa.Array.from_buffers(block.type, len(block), [validity, *block.buffers()[1:]])
-        values = to_numbers(cells, self.mark, self.missing).reshape(wanted.shape)
-        return values[_as_slice(rows)][:, _as_slice(columns)]
+    def _by_block(self, rows: np.ndarray) -> Iterator[tuple[pa.Array, np.ndarray, slice]]:
+        """Yield each block that has some of these rows, their places in it, and their places in `rows`."""
+        starts = np.cumsum([0, *map(len, self.blocks)]) // self.width
+        edges = np.searchsorted(rows, starts)
+        for k in np.flatnonzero(np.diff(edges)):
+            place = slice(edges[k], edges[k + 1])
+            yield self.blocks[k], rows[place] - starts[k], place
 
-
-def _has_text(block: pa.Array) -> np.ndarray:
-    offsets = np.frombuffer(block.buffers()[1], np.int32, len(block) + 1)
-    return offsets[1:] > offsets[:-1]
+    def _take(self, block: pa.Array, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
+        height = len(block) // self.width
+        if len(rows) == height and isinstance(run := _as_slice(columns), slice):
+            return block[run.start * height : run.stop * height]
+        return block.take((columns[:, None] * height + rows).ravel())
 
 
 def _as_slice(places: np.ndarray) -> Any:
@@ -103,18 +93,18 @@ def _as_slice(places: np.ndarray) -> Any:
 
 @dataclass(eq=False)
 class NumberGrid:
-    """A dense or sparse matrix. `exact` has the columns that were not floats in the file, for their text."""
+    """A dense or sparse matrix. `exact` has the text of the columns that were not floats in the file."""
 
     matrix: Any
-    exact: dict[int, pa.Array] = field(default_factory=dict)
+    exact: dict[int, pa.Array]
+    missing: Sequence[str]
+    unit = "row"
     has_quotes = True  # The format has its own mark for a missing value, so NA is text.
 
     def text(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
         """Return the cells of one row or of one column."""
         values = self.numbers(rows, columns)
         values = values if isinstance(values, np.ndarray) else values.toarray()
-        if self.exact.keys().isdisjoint(columns.tolist()):
-            return pa.array(values.ravel(), from_pandas=True).cast(pa.string()).fill_null("")
         parts = [
             self.exact[j].take(rows) if j in self.exact else pa.array(column, from_pandas=True)
             for j, column in zip(columns.tolist(), values.T, strict=True)

@@ -11,7 +11,7 @@ from sparsegev.tables.table import HEAD
 
 # Is the first row a header? It is given that row, the starts of the next few, and the number of rows in all.
 HeaderRule = Callable[[list[str], list[list[str]], int], bool]
-MIN_AXIS = 6  # Fewer numbers are too often in order by chance.
+MIN_AXIS = 8  # Fewer numbers are too often in order by chance.
 
 
 def is_title(row: list[str], below: list[str], width: int, usual: int) -> bool:
@@ -42,9 +42,8 @@ def names_variables(first: list[str], below: list[list[str]]) -> bool:
     values = _values(first)
     if len(values) > 1 and (values == np.arange(len(values))).all():
         return True
-    if _is_even(values, 0.1) or _has_odd_label(first, below) or _is_axis(first, below):
-        return True
-    if is_monotone(values, 8) and below and all(_order(_values(row)) < 0.6 for row in below[-2:]):
+    is_even = is_monotone(values) and np.allclose(np.diff(values), values[1] - values[0], rtol=0.1, atol=0)
+    if is_even or _is_axis(first, below) or _has_odd_label(first, below):
         return True
     is_whole = len(set(values)) == len(values) > 1 and not any(map(FRACTION.fullmatch, first))
     return is_whole and 2 * sum(bool(FRACTION.fullmatch(cell)) for cell in second) > len(second)
@@ -53,43 +52,30 @@ def names_variables(first: list[str], below: list[list[str]]) -> bool:
 def continues_header(row: list[str], below: list[list[str]], has_axes: bool) -> bool:
     """Tell a further row of a header from the first row of data: units or, if `has_axes`, a second axis."""
     numeric = [row[j] for j in range(len(row)) if below and all(is_number(other[j]) for other in below)]
-    if sum(map(is_word, numeric)) > 1 and not any(map(is_number, numeric)):
-        return True
-    return has_axes and _is_axis(row, below)
+    is_units = sum(map(is_word, numeric)) > 1 and not any(map(is_number, numeric))
+    return is_units or (has_axes and _is_axis(row, below))
 
 
 def is_monotone(values: np.ndarray, least: int = MIN_AXIS) -> bool:
     """Tell whether there are enough numbers, all rising or all falling, to be an axis such as wavelengths."""
-    return len(values) >= least and _order(values) == 1
-
-
-def _order(values: np.ndarray) -> float:
-    """1 for numbers that only rise or only fall, and about 0 for numbers in no order."""
-    return abs(np.sign(np.diff(values)).sum()) / max(len(values) - 1, 1)
+    return len(values) >= least and abs(np.sign(np.diff(values)).sum()) == len(values) - 1
 
 
 def _is_axis(row: list[str], below: list[list[str]]) -> bool:
-    """Tell whether a row's numbers are in order, and the row stands out from those below."""
-    if len(below) < 3:
+    """Tell whether a row's numbers are in order, and are either far above the data or alone in that order."""
+    if len(below) < 3 or not is_monotone(
+        values := _values(row), 3 if _has_odd_label(row, below) else MIN_AXIS
+    ):
         return False
-    # The nearest rows may be further axes, so the last two stand for the data.
-    values, others = _values(row), [_values(other) for other in below[-2:]]
-    is_far = np.abs(values).min(initial=np.inf) > 10 * np.abs(np.concatenate(others)).max(initial=0) > 0
-    is_odd = _has_odd_label(row, below)
-    if is_far:
-        return is_monotone(values, 3 if is_odd else MIN_AXIS)
-    return is_monotone(values) and (is_odd or _is_even(values, 0.3)) and not is_monotone(others[-1])
+    data = _values(below[-1])  # The nearest rows may be further axes.
+    is_far = np.abs(values).min() > 10 * np.abs(data).max(initial=0) > 0
+    is_jumbled = 2 * abs(np.sign(np.diff(data)).sum()) < len(data)
+    return is_far or (is_monotone(values) and is_jumbled)
 
 
 def _has_odd_label(row: list[str], below: list[list[str]]) -> bool:
     """Tell whether a row starts with a plain word, such as Spectrum, above numbered ids such as S01."""
-    is_numbered = [bool(re.search(r"\d", each[0])) for each in [row, *below[-2:]]]
-    return is_numbered == [False, True, True]
-
-
-def _is_even(values: np.ndarray, tolerance: float) -> bool:
-    steps = np.diff(values)
-    return len(values) >= 8 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=tolerance, atol=0)
+    return [bool(re.search(r"\d", each[0])) for each in [row, *below[-2:]]] == [False, True, True]
 
 
 def _values(row: list[str]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Finding the table in delimited text or a sheet: its header, and its rows among titles and blank lines."""
 
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +18,15 @@ _MAX_TITLES = 10_000  # Lines above the header.
 
 def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
     """Find the header and the body among the rows of a grid."""
-    path, filled, unit = source.file, grid.filled(), "line" if grid.separator else "row"
-    counts = np.einsum("ij->i", filled, dtype=np.int32)
+    path, filled = source.file, grid.filled()
+    counts = filled.sum(axis=1, dtype=np.int32)
     rows = np.flatnonzero(counts)
     if not len(rows):
         raise InputError(f"{path} is empty.")
     top = _count_titles(grid, rows, int(np.median(counts[rows])))
-    notes = [f"{path.name}: skipped the text above {unit} {rows[top] + 1}."] if top else []
+    notes = [f"{path.name}: skipped the text above {grid.unit} {rows[top] + 1}."] if top else []
     first, body = _row(grid, rows[top]), _body(grid, path, rows[top + 1 :], counts)
-    is_used = filled[body[:1]].any(axis=0)
-    is_used[~is_used] = filled[np.ix_(body, ~is_used)].any(axis=0)
+    is_used = filled[body].any(axis=0)
 
     # R's write.table gives the row names, which are unique, no header.
     is_short = len(first) == np.flatnonzero(is_used).max(initial=-1)
@@ -49,23 +49,12 @@ def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
     grid.mark, grid.missing = source.decimal or decimal_mark(sample, grid.separator, path), source.missing
     if grid.mark == ",":
         notes.append(f"{path.name}: commas are decimal marks.")
-    return Table(
-        path=path,
-        grid=grid,
-        header=header,
-        rows=body,
-        columns=columns,
-        unit=unit,
-        has_header=has_header,
-        missing=source.missing,
-        notes=notes,
-    )
+    return Table(path, grid, header, body, columns, has_header, notes=notes)
 
 
 def first_rows(grid: TextGrid, rows: np.ndarray, columns: np.ndarray) -> list[list[str]]:
     """Return the starts of the first few rows, by which a header is told."""
-    cells, width = as_text(grid.text(rows[:6], columns[HEAD])), len(columns[HEAD])
-    return [cells[start : start + width] for start in range(0, len(cells), width)]
+    return [as_text(grid.text(np.array([i]), columns[HEAD])) for i in rows[:6]]
 
 
 def _row(grid: TextGrid, i: int) -> list[str]:
@@ -88,23 +77,19 @@ def _body(grid: TextGrid, path: Path, rows: np.ndarray, counts: np.ndarray) -> n
 
 
 def _count_titles(grid: TextGrid, rows: np.ndarray, usual: int) -> int:
-    row = _row(grid, rows[0])
-    if row[0] in ("#1.2", "#1.3") and len(rows) > 2:  # GCT starts with its version and its size.
+    if (
+        _row(grid, rows[0])[0] in ("#1.2", "#1.3") and len(rows) > 2
+    ):  # GCT starts with its version and its size.
         return 2
-    for top in range(min(len(rows) - 1, _MAX_TITLES)):
-        below = _row(grid, rows[top + 1])
-        if not is_title(row, below, grid.width, usual):
-            return top
-        row = below
-    return min(len(rows) - 1, _MAX_TITLES)
+    pairs = pairwise(_row(grid, i) for i in rows[:_MAX_TITLES])
+    return sum(takewhile(bool, (is_title(row, below, grid.width, usual) for row, below in pairs)))
 
 
 def _misfit(grid: TextGrid, path: Path, i: int) -> InputError:
-    row, unit = _row(grid, i), "line" if grid.separator else "row"
-    advice = (
-        " If commas are also decimal marks, save it with semicolons or tabs." if grid.separator == "," else ""
-    )
+    row, advice = _row(grid, i), ""
+    if grid.separator == ",":
+        advice = " If commas are also decimal marks, save it with semicolons or tabs."
     return InputError(
-        f"{path}, {unit} {i + 1} (starting {row[0][:40]!r}) has {len(row)} cell(s), but most {unit}s have "
-        f"{grid.width}.{advice}"
+        f"{path}, {grid.unit} {i + 1} (starting {row[0][:40]!r}) has {len(row)} cell(s), but most {grid.unit}s "
+        f"have {grid.width}.{advice}"
     )

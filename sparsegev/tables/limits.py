@@ -1,7 +1,9 @@
 """The largest files that are read. Each limit is checked before the memory is taken."""
 
 import gzip
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 from sparsegev.errors import InputError
@@ -12,14 +14,13 @@ MAX_COLUMNS = 2_000_000  # Of text. Twice the probes of a methylation array.
 MAX_EXPANSION = 100
 SMALL_BYTES = 64 << 20  # Any file may expand this far.
 SMALL_CELLS = 20_000_000  # A table may span this many cells, however few are filled.
-NAME_BYTES = 64  # What a row or a column costs even if a sparse matrix has no entry in it.
 
 
 def require_size(path: Path, size: int) -> None:
     """Refuse a file whose contents take `size` bytes, if that is past a limit."""
     if size > MAX_BYTES:
         raise InputError(f"{path} holds more than the limit of {MAX_BYTES >> 30} GB. Save it as .npy.")
-    if size > _allowance(path):
+    if size > max(SMALL_BYTES, MAX_EXPANSION * path.stat().st_size):
         raise InputError(
             f"{path} expands past the limit, which is {MAX_EXPANSION} times its own size or {SMALL_BYTES >> 20} MB. "
             "If it really holds so much data, unpack it, or save it without compression."
@@ -32,17 +33,6 @@ def require_zip_size(path: Path) -> None:
         require_size(path, sum(member.file_size for member in archive.infolist()))
 
 
-def require_shape(path: Path, n: int, p: int, entries: int) -> None:
-    """Refuse a sparse matrix that declares far more than its file can hold."""
-    if NAME_BYTES * (n + p) + entries > _allowance(path):
-        declared = f"{n:,} rows, {p:,} columns and {entries:,} entries"
-        raise InputError(f"{path} declares {declared}, past the limit for a file of its size.")
-
-
-def _allowance(path: Path) -> int:
-    return min(max(SMALL_BYTES, MAX_EXPANSION * path.stat().st_size), MAX_BYTES)
-
-
 def require_filled(path: Path, rows: int, columns: int, filled: int) -> None:
     """Refuse a huge table that is nearly all empty, as a stray cell far from the others makes it."""
     if rows * columns > max(SMALL_CELLS, 20 * filled):
@@ -52,15 +42,15 @@ def require_filled(path: Path, rows: int, columns: int, filled: int) -> None:
         )
 
 
-def read_bytes(path: Path) -> bytes:
-    """Read a file, and unpack it if its name ends in .gz."""
+def opener(path: Path) -> Any:
+    """Return the function that opens a file, and unpacks it if its name ends in .gz."""
+    return gzip.open if path.suffix.lower() == ".gz" else open
+
+
+def chunks(path: Path) -> Iterator[bytes]:
+    """Go through a file's contents until they pass a limit. gzip records no size that can be trusted."""
     require_size(path, path.stat().st_size)
-    if path.suffix.lower() != ".gz":
-        return path.read_bytes()
-    with gzip.open(path) as stream:
-        if len(content := stream.read(SMALL_BYTES)) < SMALL_BYTES:
-            return content
-        # gzip records no size that can be trusted. Seeking finds it without keeping what it unpacks.
-        require_size(path, size := stream.seek(_allowance(path) + 1))
-        stream.rewind()
-        return stream.read(size)
+    with opener(path)(path, "rb") as stream:
+        while chunk := stream.read(1 << 18):
+            require_size(path, stream.tell())
+            yield chunk

@@ -42,6 +42,7 @@ def to_numbers(cells: pa.Array, mark: Mark = ".", missing: Sequence[str] = ()) -
     """Convert text to floats: NaN where a cell is missing, infinity where it is a word, and 1 for TRUE."""
     if mark == ",":  # Codes for missing values must not have their points swapped.
         cells = _swap_marks(pc.if_else(pc.is_in(cells, pa.array([".", *missing])), None, cells))
+    cells = _empty_as_null(cells)
     with suppress(pa.ArrowInvalid):
         cells[:100].cast(pa.float64())  # A cast reads every cell before it fails, so try a few first.
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -55,6 +56,11 @@ def to_numbers(cells: pa.Array, mark: Mark = ".", missing: Sequence[str] = ()) -
     values[matches(cells, "(?i:false)")] = 0
     values[matches(cells, "(?i:true)")] = 1
     return values[coded.indices.to_numpy()]
+
+
+def _empty_as_null(cells: pa.Array) -> pa.Array:
+    is_filled = pc.binary_length(cells).cast(pa.bool_()).fill_null(False)
+    return cells if is_filled.false_count == 0 else pc.if_else(is_filled, cells, None)
 
 
 def _swap_marks(cells: pa.Array) -> pa.Array:

@@ -17,8 +17,8 @@ ID_NAME = re.compile(
 )
 # The counters that HTSeq, STAR, featureCounts and HUMAnN list among the genes.
 _COUNTER = re.compile(
-    r"(__|N_)?(no_?[fF]eature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique|unmapped|multimapping)"
-    r"|__[a-z]\w*|Unassigned_\w+|UNMAPPED|UNGROUPED|UNINTEGRATED"
+    r"(__|N_)(noFeature|ambiguous|unmapped|multimapping)|(__)?(no_feature|too_low_aQual|not_aligned)"
+    r"|(__)?alignment_not_unique|Unassigned_\w+|UNMAPPED|UNGROUPED|UNINTEGRATED"
 )
 _PEDIGREE = ("SID", "PAT", "MAT", "SEX", "PHENOTYPE", "PHENO1")  # PLINK's columns between ids and genotypes.
 _TOTALS = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -32,11 +32,6 @@ def counts_rows(ids: Sequence[str] | np.ndarray) -> bool:
 def could_be_ids(cells: Sequence[str]) -> bool:
     """Tell whether cells are all different, and none is a fraction."""
     return len(set(cells)) == len(cells) and not any(map(FRACTION.fullmatch, cells))
-
-
-def is_plink(table: Table) -> bool:
-    """Tell whether a table has the header that PLINK writes."""
-    return not {"IID", "#IID"}.isdisjoint(table.header[:2])
 
 
 def id_columns(table: Table, taken: Collection[int]) -> list[int]:
@@ -65,12 +60,11 @@ def id_columns(table: Table, taken: Collection[int]) -> list[int]:
 
 def bookkeeping_columns(table: Table, taken: Collection[int]) -> list[int]:
     """Find the counters and the pedigree that a tool wrote among the variables."""
-    pedigree = _PEDIGREE if is_plink(table) else ()
-    return [
-        j
-        for j, name in enumerate(table.header)
-        if (name in pedigree or _COUNTER.fullmatch(name)) and j not in taken
-    ]
+    pedigree = _PEDIGREE if {"PAT", "MAT"}.issubset(table.header[:5]) else ()
+    names = [*pedigree, *filter(_COUNTER.fullmatch, table.header)]
+    if "no_feature" in names:  # Old HTSeq gave its counters no prefix.
+        names.append("ambiguous")
+    return sorted(table.places(names).difference(taken))
 
 
 def refuse_totals(table: Table, last: str) -> None:

@@ -29,7 +29,7 @@ def open_data(source: Source, columns: Sequence[str]) -> tuple[Table, Source]:
         return not known.isdisjoint(first[source.transpose :]) or names_variables(first, below)
 
     table = open_table(source, is_header)
-    if not table.has_header and table.unit == "line":
+    if not table.has_header and table.grid.unit == "line":
         table.notes.append(f"{table.path.name} has no header: its first line is read as data.")
     table = _below_header(table, known, source.transpose)
     if source.transpose and not table.is_oriented:
@@ -126,7 +126,7 @@ class Samples:
         source = self.source
         if source.time is not None and source.event is not None:
             time = values.read_quantity(*self.locate(source.time, "--time"))
-            event = values.read_events(*self.locate(source.event, "--event"))
+            event = values.read_events(*self.locate(source.event, "--event"), source.event_value)
             y, is_given = np.empty(len(time), [("event", bool), ("time", float)]), ~np.isnan(time + event)
             y["event"], y["time"] = event == 1, time
         elif len(source.responses) > 1:

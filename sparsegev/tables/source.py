@@ -69,6 +69,8 @@ class Source:
         Columns that must be among the predictors. Those that only `labels` has are added after the others.
     missing : sequence of str
         Codes, such as ``-9``, that stand for a missing value in any column.
+    event_value : str or int, optional
+        The value of `event` that means the event, if it is not 1, ``TRUE``, ``yes`` or ``dead``.
     """
 
     file: Path
@@ -86,6 +88,7 @@ class Source:
     weights: str | None = None
     predictors: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    event_value: str | int | None = None
 
     def __post_init__(self) -> None:
         for name, path in self._paths().items():
@@ -96,6 +99,8 @@ class Source:
         object.__setattr__(self, "response", responses[0] if len(responses) == 1 else responses or None)
         if (self.time is None) != (self.event is None):
             raise InputError("A censored response needs both --time and --event.")
+        if self.event_value is not None and self.event is None:
+            raise InputError("--event-value needs --time and --event.")
         if self.time is not None and responses:
             raise InputError("Give either --response, or --time and --event.")
         for name in self.roles:

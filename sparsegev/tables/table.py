@@ -47,7 +47,7 @@ def as_text(cells: pa.Array) -> list[str]:
     return text if pc.all(pc.string_is_ascii(cells)).as_py() else [normalize("NFC", cell) for cell in text]
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(eq=False)
 class Table:
     """Some rows and columns of a grid, under a header. If `is_flipped`, the rows are the grid's columns."""
 
@@ -56,12 +56,10 @@ class Table:
     header: list[str]
     rows: np.ndarray
     columns: np.ndarray
-    unit: str = "row"  # What the user calls a row of this table in the file.
     has_header: bool = True
     is_flipped: bool = False
     index: np.ndarray | None = None  # The names of the rows, if the format keeps them apart from the cells.
     is_numbered: bool = False  # Whether the index is only pandas' default, which counts rows from 0.
-    missing: tuple[str, ...] = ()
     is_oriented: bool = False  # Whether the format itself says that the rows are the samples.
     obs: "Table | None" = None  # The labels that an .h5ad file holds.
     choice: str = ""  # Which of several sheets this is, for messages.
@@ -95,7 +93,7 @@ class Table:
         X = self.grid.numbers(down, rows if self.is_flipped else chosen)
         X = X if order is None else X[order]
         X = X.T if self.is_flipped else X
-        codes = np.array([code.replace(",", ".") for code in self.missing if is_number(code)], X.dtype)
+        codes = np.array([code.replace(",", ".") for code in self.grid.missing if is_number(code)], X.dtype)
         if len(codes) and (is_coded := np.isin(X if isinstance(X, np.ndarray) else X.data, codes)).any():
             X = X.copy()
             (X if isinstance(X, np.ndarray) else X.data)[is_coded] = np.nan
@@ -121,7 +119,6 @@ class Table:
             index=np.array(self.header)[columns] if self.has_header else None,
             rows=self.columns[columns],
             columns=self.rows,
-            unit="column",
             is_flipped=True,
         )
 
@@ -168,8 +165,8 @@ class Table:
 
     def where(self, rows: Any) -> str:
         """Name rows as the user finds them in the file."""
-        numbers = self.rows[rows] + 1
-        return f"{self.unit}s {listing(numbers, 5)}" if len(numbers) > 1 else f"{self.unit} {numbers[0]}"
+        numbers, unit = self.rows[rows] + 1, "column" if self.is_flipped else self.grid.unit
+        return f"{unit}s {listing(numbers, 5)}" if len(numbers) > 1 else f"{unit} {numbers[0]}"
 
 
 def _ascending(places: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

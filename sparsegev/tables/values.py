@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from sparsegev.errors import InputError, listing
 from sparsegev.tables.numerals import ABSENT, FRACTION, LEADING_ZERO, QUANTITY, is_number, is_word, matches
-from sparsegev.tables.roles import is_plink
 from sparsegev.tables.table import Table, as_text, repeated
 
 MAX_LEVELS = 30  # Text with more, or with a level for every two samples, is ids or free text.
@@ -25,18 +24,15 @@ def read_labels(table: Table, j: int) -> tuple[np.ndarray, list[str]]:
     """Read a column as text, with "" where it is missing. Also return its levels, sorted."""
     coded = table.cells(j).dictionary_encode()
     found, codes = as_text(coded.dictionary), coded.indices.to_numpy()
-    levels = ["" if re.fullmatch(ABSENT, level) or level in table.missing else level for level in found]
-    if "NA" in levels and not table.grid.has_quotes and not _is_na_a_class(levels, np.bincount(codes)):
-        levels = ["" if level == "NA" else level for level in levels]
+    levels = ["" if re.fullmatch(ABSENT, level) or level in table.grid.missing else level for level in found]
+    if "NA" in levels and not table.grid.has_quotes:
+        # A bare NA is a class only as North America is beside EU: a like code, and about as common.
+        counts = dict(zip(levels, np.bincount(codes), strict=True))
+        if not any(
+            re.fullmatch("(?!NA)[A-Z]{2}", each) and n <= 2 * counts["NA"] for each, n in counts.items()
+        ):
+            levels[levels.index("NA")] = ""
     return np.array(levels)[codes], sorted(set(levels) - {""})
-
-
-def _is_na_a_class(levels: list[str], counts: np.ndarray) -> bool:
-    """Tell whether a bare NA is a class, as North America is beside EU: a like code, and about as common."""
-    alike = [
-        count for level, count in zip(levels, counts, strict=True) if re.fullmatch("(?!NA)[A-Z]{2}", level)
-    ]
-    return bool(alike) and 2 * counts[levels.index("NA")] >= min(alike)
 
 
 def read_response(table: Table, j: int) -> tuple[np.ndarray, np.ndarray]:
@@ -77,24 +73,29 @@ def read_quantity(table: Table, j: int) -> np.ndarray:
 def _column(table: Table, j: int) -> np.ndarray:
     values = table.numbers([j])
     values = np.array(values if isinstance(values, np.ndarray) else values.toarray(), dtype=float)[:, 0]
-    if is_plink(table):  # It writes -9 for a missing phenotype, or 0 among controls (1) and cases (2).
+    # PLINK writes -9 for a missing phenotype, or 0 among controls (1) and cases (2).
+    if table.header[j] in ("PHENOTYPE", "PHENO1") and table.places(("IID", "#IID")):
         codes = (-9, 0) if set(np.unique(values)) - {-9, 0} == {1, 2} else (-9,)
         values[np.isin(values, codes)] = np.nan
     _refuse_usual_code(table, j, values, (*_USUAL_CODES, 999, 9999, 99999))
     return values
 
 
-def read_events(table: Table, j: int) -> np.ndarray:
-    """Read whether each time ended in the event (1) or was censored (0), with NaN where that is missing."""
+def read_events(table: Table, j: int, value: str | int | None) -> np.ndarray:
+    """Read whether each time ended in the event (1), which `value` may name, or not (0). NaN is missing."""
     labels, is_given = read_response(table, j)
-    if set(labels[is_given].tolist()) == {1, 2}:
-        table.notes.append(f"In {table.names[j]!r}, 2 is read as the event and 1 as censored, as in R.")
-        labels = labels - 1
     cells = pa.array(labels.astype(str))
-    is_event = matches(cells, _EVENT)
-    if (is_other := is_given & ~is_event & ~matches(cells, _CENSORED)).any():
-        problem = f"must be 1 for the event or 0 for a censored time, but has {str(labels[is_other][0])!r}"
-        refuse(table, j, is_other, problem)
+    is_event = matches(cells, _EVENT if value is None else re.escape(str(value)))
+    found = listing(np.unique(labels[is_given]).astype(str))
+    if value is None and (is_given & ~is_event & ~matches(cells, _CENSORED)).any():
+        raise InputError(
+            f"{table.path}: {table.names[j]!r} must be 1 for the event or 0 for a censored time, but has {found}. "
+            "Say which value is the event with --event-value."
+        )
+    if value is not None and not is_event.any():
+        raise InputError(
+            f"{table.path}: {table.names[j]!r} has {found}, but not the --event-value {value!r}."
+        )
     return np.where(is_given, is_event, np.nan)
 
 
@@ -113,16 +114,18 @@ def _refuse_respellings(table: Table, j: int, levels: list[str]) -> None:
 
 def _refuse_usual_code(table: Table, j: int, values: np.ndarray, codes: Sequence[int] = _USUAL_CODES) -> None:
     """Refuse a number such as -9 that stands apart from the column's others, unless told that NA is the code."""
-    if "NA" in table.missing:
+    if "NA" in table.grid.missing:
         return
     for code in (code for code in codes if code in values):
         others = values[np.isfinite(values) & (values != code)]
         if len(others) < 5:  # Too few to stand apart from.
             continue
-        gap = max(others.min() - code, code - others.max())
-        if gap > 2 * np.ptp(others) or code < 0 <= others.min():
+        gap, count = max(others.min() - code, code - others.max()), np.sum(values == code)
+        # The only negative value is suspect at a smaller distance, or if it recurs.
+        is_out_of_sign = code < 0 <= others.min() and (count > 1 or 3 * gap > np.ptp(others))
+        if gap > 5 * np.ptp(others) or is_out_of_sign:
             raise InputError(
-                f"{table.path}: {table.names[j]!r} has {code} in {np.sum(values == code)} sample(s), far from its "
+                f"{table.path}: {table.names[j]!r} has {code} in {count} sample(s), far from its "
                 f"other values, so it looks like a code for a missing value. If it is, give --missing={code}. If "
                 "it is a real value, give --missing NA."
             )

@@ -61,6 +61,6 @@ def _sheet(sheet: Any, source: Source) -> TextGrid:
             cells += [spell(row[j]) for j in own]
             height, width = i + 1, max(width, own[-1] + 1)
             require_filled(source.file, height, width, len(cells))
-    place = np.full((height, width + 1), len(cells), np.int32)
-    place[rows, columns] = np.arange(len(cells))
+    place = np.full((width, height), len(cells), np.int32)
+    place[columns, rows] = np.arange(len(cells))
     return TextGrid([pa.array([*cells, ""], pa.string()).take(place.ravel())], width)

@@ -30,10 +30,21 @@ def test_censored_times(read):
     assert read(time="t", event="e").y.tolist() == [(False, 1.5), (True, 2.5), (False, 4.5)]
 
 
-@pytest.mark.parametrize("pair", ["0 1", "FALSE TRUE", "no yes", "Alive Dead", "0:LIVING 1:DECEASED", "1 2"])
+@pytest.mark.parametrize("pair", ["0 1", "FALSE TRUE", "no yes", "Alive Dead", "0:LIVING 1:DECEASED"])
 def test_spellings_of_events(save, pair):
     path = save("t,e,a\n1,{},0.5\n2,{},1.5\n3,,2\n".format(*pair.split()))
     assert read_dataset(Source(path, time="t", event="e")).y["event"].tolist() == [False, True]
+
+
+def test_events_coded_1_and_2_are_never_guessed(save):
+    path = save("t,e,a\n1,1,0.5\n2,2,1.5\n")
+    with pytest.raises(InputError, match=r"has 1, 2\. Say which value is the event with --event-value"):
+        read_dataset(Source(path, time="t", event="e"))
+    for value in (1, "2"):
+        events = read_dataset(Source(path, time="t", event="e", event_value=value)).y["event"]
+        assert events.tolist() == [value == 1, value == "2"]
+    with pytest.raises(InputError, match="not the --event-value 'dead'"):
+        read_dataset(Source(path, time="t", event="e", event_value="dead"))
 
 
 def test_predictors_from_the_labels(read):

@@ -78,6 +78,28 @@ def test_a_likely_code_for_missing_must_be_declared(save, genes, column):
     assert len(read_dataset(Source(path, "GA", missing=["NA"])).y) == 12
 
 
+@pytest.mark.parametrize("column", ["-9 0 4 11 18 25 30", "-9 -3 0 1 2 5 6", "999 3 20 45 80 150 310"])
+def test_real_values_that_look_like_codes(save, column):
+    path = save("y,a\n" + "".join(f"{cell},{cell}\n" for cell in column.split()))
+    data = read_dataset(Source(path, "y"))
+    assert data.y.tolist() == data.X[:, 0].tolist() == list(map(int, column.split()))
+
+
+def test_columns_named_as_tools_name_theirs_are_kept(save):
+    data = read_dataset(Source(save("IID,y,SEX,Length,ambiguous\nm,0,1,5,1\nn,1,2,6,0\no,2,1,7,1\n"), "y"))
+    assert (data.names, data.y.tolist()) == (["SEX", "Length", "ambiguous"], [0, 1, 2])
+
+
+def test_samples_called_start_and_end(save):
+    path = save("gene,Start,Mid,End\na,1.5,2,3.5\nb,4,5,6\n")
+    assert read_dataset(Source(path, transpose=True)).ids.tolist() == ["Start", "Mid", "End"]
+    path, labels = (
+        save("gene,Length,Start,End\na,900,1,3\nb,700,4,6\n"),
+        save("id,y\nEnd,v\nStart,u\n", "y.csv"),
+    )
+    assert read_dataset(Source(path, labels=labels, transpose=True)).y.tolist() == ["u", "v"]
+
+
 AXIS = ["1100.5", "1102.6", "1104.8", "1107.1", "1109.5", "1112.0", "1114.6", "1119.3"]
 
 
@@ -251,7 +273,14 @@ def test_h5ad(tmp_path, form):
     assert sparse.issparse(data.X) == (form is not np.asarray)
 
 
-def test_blocks_of_any_size_give_what_pandas_reads(save, monkeypatch):
+def test_an_accent_far_into_a_file(save):
+    path = save(("y,a\n" + "tumor,1.5\n" * 60_000 + "contr\xf4le,2\n").encode("cp1252"))
+    assert read_dataset(Source(path, "y")).y[-1] == "contr\xf4le"
+
+
+@pytest.mark.parametrize("narrow", [0, 200])
+def test_blocks_of_any_size_give_what_pandas_reads(save, monkeypatch, narrow):
+    monkeypatch.setattr(delimited, "NARROW", narrow)
     monkeypatch.setattr(delimited, "BLOCK", 200)
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(np.where(rng.random((90, 8)) < 0.1, np.nan, rng.normal(size=(90, 8))), columns=GENES)
