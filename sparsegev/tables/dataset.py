@@ -1,8 +1,11 @@
 """Reading a data set: its samples, and which of its columns are predictors."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,9 @@ from sparsegev.errors import InputError, listing
 from sparsegev.tables import roles, values
 from sparsegev.tables.samples import Samples, open_data
 from sparsegev.tables.source import Dataset, Source
-from sparsegev.tables.table import Table, repeated
+from sparsegev.tables.table import repeated
+
+Place = tuple[int, int]  # One of `Samples.tables`, and a column of it.
 
 
 def read_dataset(
@@ -47,75 +52,53 @@ def read_dataset(
     """
     data, source = open_data(source, columns or ())
     try:
-        dataset = _read(data, source, columns, raw, None if columns is None else categorical, unlabelled)
+        samples = Samples(data, source, columns, "are not measured" if unlabelled else "are left out")
+        everyone = copy(samples)
+        samples.join_labels(finds_response=all(name in data.position for name in columns or ()))
+        places = _free_columns(samples) if columns is None else _match(samples, columns)
+        if any(k for k, _ in places):
+            everyone = copy(samples)  # Only those that the labels list have these predictors.
+        y = samples.response()
+        kept = everyone if unlabelled else samples
+        dataset = replace(
+            _predictors(kept, places, raw, None if columns is None else categorical),
+            y=y,
+            batch=samples.batch(),
+            weights=samples.weights(),
+            response=", ".join(samples.source.responses) or None,
+            responses=list(samples.source.responses),
+            labelled=None if kept.data is samples.data else np.isin(kept.data.rows, samples.data.rows),
+        )
     except InputError as error:
         raise InputError(f"{error} {data.choice}".strip()) from None
-    if columns is not None:
-        return _in_order(dataset, columns)
-    return _without_empty_samples(dataset) if raw and not unlabelled else dataset
+    return _without_empty_samples(dataset) if raw and columns is None and not unlabelled else dataset
 
 
-def _read(
-    data: Table,
-    source: Source,
-    columns: Sequence[str] | None,
-    raw: bool,
-    categorical: Collection[str] | None,
-    unlabelled: bool,
-) -> Dataset:
-    excluded = _excluded(data, source.exclude) if columns is None else set()
-    everyone = Samples.of(
-        data, source, excluded | data.places((*source.roles, *source.predictors, *(columns or ())))
-    )
-    # Labels that supply some of `columns` may be given for those alone.
-    listed = everyone.joined(finds_response=all(name in data.position for name in columns or ()))
-    labelled, y = listed.with_response()
-
-    wanted = source.predictors if columns is None else columns
-    appended = [name for name in wanted if name not in data.position and _is_label(listed, name)]
-    own = _match(data, [name for name in wanted if name not in appended])
-    if columns is None:
-        own = _free_columns(listed, excluded)
-    kept = (listed if appended else everyone) if unlabelled else labelled
-    return replace(
-        _predictors(kept, own, appended, raw, categorical),
-        y=y,
-        batch=labelled.batch(),
-        weights=labelled.weights(),
-        response=", ".join(listed.source.responses) or None,
-        responses=list(listed.source.responses),
-        labelled=None if kept.data is labelled.data else np.isin(kept.data.rows, labelled.data.rows),
-    )
-
-
-def _is_label(samples: Samples, name: str) -> bool:
-    return any(name in table.position for table in samples.labels)
-
-
-def _excluded(table: Table, names: Sequence[str]) -> set[int]:
-    """Find the columns to leave out. A repeated name stands for all its columns."""
-    wanted = set(names)
-    for name in wanted.difference(table.position):
-        table.find(name, "--exclude")
-    return {j for j, name in enumerate(table.header) if name in wanted or table.names[j] in wanted}
-
-
-def _match(table: Table, columns: Sequence[str]) -> list[int]:
-    if missing := [name for name in columns if name not in table.position]:
-        nearest = get_close_matches(missing[0], table.names, n=1, cutoff=0.8)
-        hint = table.layout_hint(missing) or (f"Did you mean {nearest[0]!r}?" if nearest else "")
+def _match(samples: Samples, columns: Sequence[str]) -> list[Place]:
+    """Find these columns, in the data if they are there and otherwise in the labels."""
+    data, tables = samples.data, list(enumerate(samples.tables))
+    found = {
+        name: (k, table.position[name])
+        for k, table in tables[::-1]
+        for name in columns
+        if name in table.position
+    }
+    if missing := [name for name in columns if name not in found]:
+        nearest = get_close_matches(missing[0], data.names, n=1, cutoff=0.8)
+        hint = data.layout_hint(missing) or (f"Did you mean {nearest[0]!r}?" if nearest else "")
         raise InputError(
-            f"{table.path} lacks {len(missing)} of the {len(columns)} variables needed: "
+            f"{data.path} lacks {len(missing)} of the {len(columns)} variables needed: "
             f"{listing(map(repr, missing), 20)}. {hint}".strip()
         )
-    return [table.position[name] for name in columns]
+    return [found[name] for name in columns]
 
 
-def _free_columns(samples: Samples, excluded: set[int]) -> list[int]:
-    """Find the columns of the data that have no other role, and say what became of the others."""
-    data, source, ids = samples.data, samples.source, list(dict.fromkeys(samples.id_columns))
+def _free_columns(samples: Samples) -> list[Place]:
+    """Find the data's columns that have no other role, then those asked for from the labels. Name the others."""
+    data, source, excluded = samples.data, samples.source, samples.excluded
+    ids = list(dict.fromkeys(samples.id_columns))
     # A copy of the response would predict it perfectly, but the x0 of labels with no header is no copy.
-    stand_ins = [name for table in samples.labels if not table.has_header for name in table.names]
+    stand_ins = [name for table in samples.tables[1:] if not table.has_header for name in table.names]
     taken = {*ids, *excluded, *data.places(set(source.roles).difference(stand_ins))}
     bookkeeping = roles.bookkeeping_columns(data, taken | data.places(source.predictors))
     set_aside = {
@@ -130,20 +113,19 @@ def _free_columns(samples: Samples, excluded: set[int]) -> list[int]:
     if samples.id_name and repeated(data.text(ids[0], slice(10_000))):
         data.notes.append(f"Ids repeat: --batch {samples.id_name!r} keeps their samples together in folds.")
     taken.update(bookkeeping)
-    return [j for j in range(len(data.header)) if j not in taken]
+    own = [(0, j) for j in range(len(data.header)) if j not in taken]
+    return own + [(k, j) for k, j in _match(samples, source.predictors) if k]
 
 
 def _predictors(
-    samples: Samples, own: list[int], appended: list[str], raw: bool, categorical: Collection[str] | None
+    samples: Samples, places: list[Place], raw: bool, categorical: Collection[str] | None
 ) -> Dataset:
-    """Read the columns `own` of the data, and then those named in `appended` from the labels."""
-    data = samples.data
-    parts = [(data, own)] if own else []
-    parts += [(table, [j]) for table, j in (samples.locate(name, "--predictor") for name in appended)]
-    if not parts:
+    data, tables = samples.data, samples.tables
+    if not places:
         raise InputError(f"{data.path} has no predictors: its columns are {listing(data.names)}.")
-    read = [values.read_predictors(table, columns, raw, categorical) for table, columns in parts]
-    names = [data.names[j] for j in own] + appended
+    runs = groupby(places, key=itemgetter(0))
+    read = [values.read_predictors(tables[k], [j for _, j in run], raw, categorical) for k, run in runs]
+    names = [tables[k].names[j] for k, j in places]
     if "" in names:
         raise InputError(
             f"{data.path}: variable {data.position[''] + 1} has no name. Name it, or use --exclude ''."
@@ -151,7 +133,7 @@ def _predictors(
     shared = set(repeated(data.header))
     if twice := [name for name in names if name in shared]:
         data.notes.append(f"Repeated names are numbered in order, as in '{twice[0]} (2)': {listing(twice)}.")
-    others = {*samples.id_columns, *data.places(samples.source.roles if not samples.labels else ())}
+    others = {*samples.id_columns, *data.places(samples.source.roles if len(tables) == 1 else ())}
     return Dataset(
         _side_by_side([X for X, _ in read]),
         names,
@@ -159,27 +141,20 @@ def _predictors(
         notes=data.notes,
         unnamed=None if data.has_header else len(data.header) - len(others),
         levels={name: levels for _, found in read for name, levels in found.items()},
-        twins=[data.names[j] for j in own if data.header[j] in shared],
-        appended=appended,
+        twins=[data.names[j] for k, j in places if k == 0 and data.header[j] in shared],
+        appended=[tables[k].names[j] for k, j in places if k],
     )
 
 
 def _side_by_side(parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
-    parts = [part.astype(parts[0].dtype, copy=False) for part in parts]  # A covariate must not widen float32.
-    if isinstance(parts[0], np.ndarray):
-        return np.hstack(parts)
+    dtype = max(parts, key=lambda part: part.shape[1]).dtype  # A covariate must not widen float32.
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.hstack(parts, dtype=dtype)
     from scipy.sparse import csc_array, hstack
 
-    return hstack(list(map(csc_array, parts)), format="csc")
-
-
-def _in_order(dataset: Dataset, columns: Sequence[str]) -> Dataset:
-    if dataset.names == list(columns):
-        return dataset
-    place = {name: k for k, name in enumerate(dataset.names)}
-    return replace(dataset, X=dataset.X[:, [place[name] for name in columns]], names=list(columns))
+    return hstack(list(map(csc_array, parts)), format="csc", dtype=dtype)
 
 
 def _without_empty_samples(dataset: Dataset) -> Dataset:

@@ -1,9 +1,8 @@
 """The samples of a data set: their ids, their rows in each file, and their response."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -64,49 +63,58 @@ def _renamed(table: Table, path: Path) -> Table:
     return replace(table, header=names, has_header=True)
 
 
-@dataclass(frozen=True)
 class Samples:
-    """The data and each table of labels, all with the same rows. They share one list of notes."""
+    """The data and then each table of labels, all with the same rows. They share one list of notes.
 
-    source: Source
-    data: Table
-    labels: list[Table]
-    ids: np.ndarray | None
-    id_columns: list[int]
-    id_name: str | None  # The header of the column that gave the ids.
-    taken: set[int]  # The columns of the data that the user gave a role or excluded.
+    `columns` are the predictors, if they are known. `fate` says what becomes of samples that have no response.
+    """
 
-    @classmethod
-    def of(cls, data: Table, source: Source, taken: set[int]) -> Self:
-        """Find the ids of the data."""
-        columns = [] if data.is_oriented else roles.id_columns(data, taken)
+    def __init__(self, data: Table, source: Source, columns: Sequence[str] | None, fate: str) -> None:
+        self.source, self.fate = source, fate
+        self.tables = [data] if data.obs is None else [data, replace(data.obs, notes=data.notes)]
+        unwanted = set(
+            source.exclude if columns is None else ()
+        )  # A repeated name stands for all its columns.
+        for name in unwanted.difference(data.position):
+            data.find(name, "--exclude")
+        self.excluded = data.places(unwanted) | {j for j, name in enumerate(data.header) if name in unwanted}
+        self.taken = self.excluded | data.places((*source.roles, *source.predictors, *(columns or ())))
+
+        self.ids, self.id_name = data.index, ""
+        self.id_columns = [] if data.is_oriented else roles.id_columns(data, self.taken)
         if source.id_column is not None:
-            columns.insert(0, data.find(source.id_column, "--id-column"))
-        ids, name = data.index, None
-        # An index of numbers may be only what is left of row numbers, so a column of ids comes before it.
-        if columns and (ids is None or source.id_column is not None or ids[0].isdigit()):
-            ids, name = data.array(columns[0]), data.header[columns[0]]
-        if ids is not None:
-            roles.refuse_totals(data, ids[-1])
-        labels = [] if data.obs is None else [replace(data.obs, notes=data.notes)]
-        return cls(source, data, labels, ids, columns, name, taken)
+            self._take_ids(data.find(source.id_column, "--id-column"))
+        elif self.id_columns and (self.ids is None or self.ids[0].isdigit()):
+            self._take_ids(self.id_columns[0])  # An index of numbers may be only what is left of row numbers.
+        if self.ids is not None:
+            roles.refuse_totals(data, self.ids[-1])
 
-    def joined(self, finds_response: bool) -> Self:
+    @property
+    def data(self) -> Table:
+        """The table of the data file."""
+        return self.tables[0]
+
+    def _take_ids(self, j: int) -> None:
+        self.ids, self.id_name, self.id_columns = (
+            self.data.array(j),
+            self.data.header[j],
+            [j, *self.id_columns],
+        )
+
+    def join_labels(self, finds_response: bool) -> None:
         """Add the file of labels, and leave out the samples that it does not list.
 
         If `finds_response`, a response that is not named is the labels' one free column.
         """
-        source, data, samples = self.source, self.data, self
+        source, data = self.source, self.data
         if source.labels is None:
-            return self
+            return
         labels = open_labels(source, data, self.ids)
         data.notes.extend(labels.notes)
         lacks_ids = source.id_column is None and (self.ids is None or roles.counts_rows(self.ids))
         if lacks_ids and (j := shared_column(data, labels, self.taken)) is not None:
-            samples = replace(
-                self, ids=data.array(j), id_name=data.header[j], id_columns=[j, *self.id_columns]
-            )
-        rows, keys = label_rows(data, samples.ids, samples.id_name, labels, source)
+            self._take_ids(j)
+        rows, keys = label_rows(data, self.ids, self.id_name, labels, source)
 
         has_no_such_name = source.responses and not labels.has_header and not data.places(source.responses)
         if has_no_such_name or (finds_response and not source.responses):
@@ -116,35 +124,35 @@ class Samples:
                 raise InputError(
                     f"Choose a column of {labels.path} with --response: {listing(labels.names, 20)}."
                 )
-            source = replace(source, response=free)
-        samples = samples._only(rows >= 0, "label")
-        labels = replace(labels.take(rows[rows >= 0]), notes=data.notes)
-        return replace(samples, source=source, labels=[labels, *samples.labels])
+            self.source = replace(source, response=free)
+        self._keep(rows >= 0, "label")
+        self.tables = [self.data, replace(labels.take(rows[rows >= 0]), notes=data.notes), *self.tables[1:]]
 
-    def with_response(self) -> tuple[Self, np.ndarray | None]:
-        """Return the samples that have a response, and that response."""
+    def response(self) -> np.ndarray | None:
+        """Read the response, and leave out the samples that have none."""
         source = self.source
         if source.time is not None and source.event is not None:
-            time = values.read_quantity(*self.locate(source.time, "--time"))
-            event = values.read_events(*self.locate(source.event, "--event"), source.event_value)
+            time = values.read_quantity(*self._locate(source.time, "--time"))
+            event = values.read_events(*self._locate(source.event, "--event"), source.event_value)
             y, is_given = np.empty(len(time), [("event", bool), ("time", float)]), ~np.isnan(time + event)
             y["event"], y["time"] = event == 1, time
         elif len(source.responses) > 1:
             y = np.column_stack(
-                [values.read_quantity(*self.locate(name, "--response")) for name in source.responses]
+                [values.read_quantity(*self._locate(x, "--response")) for x in source.responses]
             )
             is_given = ~np.isnan(y).any(axis=1)
         elif source.responses:
-            y, is_given = values.read_response(*self.locate(source.responses[0], "--response"))
+            y, is_given = values.read_response(*self._locate(source.responses[0], "--response"))
         else:
-            return self, None
-        return self._only(is_given, "response"), y[is_given]
+            return None
+        self._keep(is_given, "response")
+        return y[is_given]
 
     def batch(self) -> np.ndarray | None:
         """Read each sample's batch, if one is asked for."""
         if self.source.batch is None:
             return None
-        table, j = self.locate(self.source.batch, "--batch")
+        table, j = self._locate(self.source.batch, "--batch")
         batch, _ = values.read_labels(table, j)
         values.refuse(table, j, batch == "", "is missing")
         return batch
@@ -153,28 +161,27 @@ class Samples:
         """Read each sample's weight, if one is asked for."""
         if self.source.weights is None:
             return None
-        table, j = self.locate(self.source.weights, "--weights")
+        table, j = self._locate(self.source.weights, "--weights")
         weights = values.read_quantity(table, j)
         values.refuse(table, j, ~(weights >= 0), "is missing or negative")
         return weights
 
-    def locate(self, name: str, flag: str) -> tuple[Table, int]:
+    def _locate(self, name: str, flag: str) -> tuple[Table, int]:
         """Find a column in the labels if it is there, and otherwise in the data."""
-        tables = [*self.labels, self.data]
-        table = next((table for table in tables if name in table.position), tables[0])
-        hint = ""
-        if name not in table.position and not self.labels:
+        tables = [*self.tables[1:], self.data]
+        table, hint = next((table for table in tables if name in table.position), tables[0]), ""
+        if name not in table.position and len(tables) == 1:
             hint = f"{table.layout_hint([name])} If it is in a second file, give that with --labels.".strip()
         return table, table.find(name, flag, hint)
 
-    def _only(self, is_kept: np.ndarray, lacked: str) -> Self:
+    def _keep(self, is_kept: np.ndarray, lacked: str) -> None:
         if is_kept.all():
-            return self
+            return
         if not is_kept.any():
             raise InputError(f"No sample of {self.data.path} has a {lacked}.")
         which = self.data.where(~is_kept) if self.ids is None else listing(self.ids[~is_kept], 20)
         self.data.notes.append(
-            f"{np.sum(~is_kept)} of {len(is_kept)} samples have no {lacked} and are left out: {which}."
+            f"{np.sum(~is_kept)} of {len(is_kept)} samples have no {lacked} and {self.fate}: {which}."
         )
-        data, *labels = (table.take(np.flatnonzero(is_kept)) for table in (self.data, *self.labels))
-        return replace(self, data=data, labels=labels, ids=None if self.ids is None else self.ids[is_kept])
+        self.tables = [table.take(np.flatnonzero(is_kept)) for table in self.tables]
+        self.ids = None if self.ids is None else self.ids[is_kept]
