@@ -17,6 +17,7 @@ from sparsegev.tables import require_writable, staged, write_text
 
 RECORD = "sparsegev.sha256"
 _ENTRY = re.compile(r"([0-9a-f]{64})  (.+)")
+_DRAWING_NS = 10**8  # Release 0.1.0 took longer to draw its page, and copying a file takes less.
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ def _unchanged_since_release_0_1(folder: Path) -> list[str]:
     """The files of a fit's report that has no checksums, going by their times.
 
     Release 0.1.0 wrote the tables and the model, then summary.json, which lists them, then report.html, and then
-    moved them all into place. A file whose time is out of that order was changed later.
+    moved them all into place. A file whose time is out of that order was changed later. A copy that did not
+    keep the times tells nothing, so none of its files counts.
     """
     summary, page = folder / "summary.json", folder / "report.html"
     if not (summary.is_file() and page.is_file()):
@@ -120,7 +122,7 @@ def _unchanged_since_release_0_1(folder: Path) -> list[str]:
         listed, drawn, moved = written[summary.name], written.pop(page.name), summary.stat().st_ctime_ns
     except (OSError, ValueError, KeyError, TypeError):
         return []
-    if listed > drawn:
+    if drawn - listed < _DRAWING_NS:
         return []
     unchanged = [name for name, time in written.items() if time <= listed]
     return [*unchanged, page.name] if drawn <= moved else unchanged

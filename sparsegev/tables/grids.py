@@ -58,6 +58,8 @@ class TextGrid:
 
     def numbers(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Convert cells as `to_numbers` does."""
+        if len(columns) == 1:  # One call is quicker than one for each block.
+            return to_numbers(self.text(rows, columns), self.mark, self.missing)[:, None].copy()
         values, first = np.empty((len(rows), len(columns))), self.text(rows[:1], columns)
         # Columns that start with a word are converted apart, or they would put every block on the slow path.
         is_text = matches(first, r"\pL.*") & ~matches(first, "NA")

@@ -43,8 +43,14 @@ def names_variables(first: list[str], below: list[list[str]]) -> bool:
     if len(values) > 1 and (values == np.arange(len(values))).all():
         return True
     is_even = is_monotone(values) and np.allclose(np.diff(values), values[1] - values[0], rtol=0.1, atol=0)
-    if is_even or _is_axis(first, below) or _has_odd_label(first, below):
+    if is_even or _is_axis(first, below):
         return True
+    if _has_odd_label(
+        first, below
+    ):  # Unless it is a sample such as "control", whose numbers are like the others'.
+        sizes = np.abs(values).sum(), np.abs(_values(below[-1])).sum()
+        if max(sizes) > 3 * min(sizes):
+            return True
     is_whole = len(set(values)) == len(values) > 1 and not any(map(FRACTION.fullmatch, first))
     return is_whole and 2 * sum(bool(FRACTION.fullmatch(cell)) for cell in second) > len(second)
 

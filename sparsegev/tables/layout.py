@@ -26,7 +26,8 @@ def arrange(grid: TextGrid, source: Source, is_header: HeaderRule) -> Table:
     top = _count_titles(grid, rows, int(np.median(counts[rows])))
     notes = [f"{path.name}: skipped the text above {grid.unit} {rows[top] + 1}."] if top else []
     first, body = _row(grid, rows[top]), _body(grid, path, rows[top + 1 :], counts)
-    is_used = filled[body].any(axis=0)
+    is_used = filled[body[:1]].any(axis=0)
+    is_used[~is_used] = filled[np.ix_(body, ~is_used)].any(axis=0)
 
     # R's write.table gives the row names, which are unique, no header.
     is_short = len(first) == np.flatnonzero(is_used).max(initial=-1)

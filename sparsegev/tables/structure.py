@@ -25,9 +25,7 @@ def read_matrix(path: str | Path) -> tuple[Any, list[str] | None]:
     names : list of str or None
         The names of the variables, if the file has any.
     """
-    from sparsegev.linalg.operators import (
-        DENSE_LIMIT,
-    )  # This imports SciPy, which reading a CSV does not need.
+    from sparsegev.linalg.operators import DENSE_LIMIT  # It imports SciPy, which a CSV does not need.
 
     def is_header(first: list[str], below: list[list[str]], n_rows: int) -> bool:
         if n_rows == len(first) and all(map(is_number, first)):

@@ -82,3 +82,12 @@ def test_a_folder_of_release_0_1(tmp_path, changed):
     else:
         write(tmp_path, **{"report.html": "new"})
         assert contents(tmp_path) == {"report.html": "new"}
+
+
+def test_a_copy_without_times_may_hold_the_users_changes(tmp_path):
+    names = ["predictions.csv", "summary.json", "report.html"]
+    for name in names:
+        (tmp_path / name).write_text(json.dumps({"files": names}))
+        os.utime(tmp_path / name, (0, 1000))
+    with pytest.raises(InputError, match=r"predictions\.csv"):
+        fit_folder(tmp_path).require_room(names)
