@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sparsegev.tables.numerals import matches, to_numbers
+from sparsegev.tables.numerals import has_text, matches, to_numbers
 from sparsegev.tables.source import Mark
 
 
@@ -47,8 +46,8 @@ class TextGrid:
 
     def filled(self) -> np.ndarray:
         """Tell which cells are not empty."""
-        sizes = (pc.binary_length(block).fill_null(1).to_numpy() for block in self.blocks)
-        return np.hstack([size.reshape(self.width, -1) > 0 for size in sizes]).T
+        parts = (has_text(block) | np.asarray(block.is_null()) for block in self.blocks)
+        return np.hstack([part.reshape(self.width, -1) for part in parts]).T
 
     def text(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
         """Return the cells of one row or of one column. Rows must ascend, here and in `numbers`."""

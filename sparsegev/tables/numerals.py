@@ -40,9 +40,9 @@ def matches(cells: pa.Array, pattern: str) -> np.ndarray:
 
 def to_numbers(cells: pa.Array, mark: Mark = ".", missing: Sequence[str] = ()) -> np.ndarray:
     """Convert text to floats: NaN where a cell is missing, infinity where it is a word, and 1 for TRUE."""
+    cells = _empty_as_null(cells)
     if mark == ",":  # Codes for missing values must not have their points swapped.
         cells = _swap_marks(pc.if_else(pc.is_in(cells, pa.array([".", *missing])), None, cells))
-    cells = _empty_as_null(cells)
     with suppress(pa.ArrowInvalid):
         cells[:100].cast(pa.float64())  # A cast reads every cell before it fails, so try a few first.
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -58,9 +58,16 @@ def to_numbers(cells: pa.Array, mark: Mark = ".", missing: Sequence[str] = ()) -
     return values[coded.indices.to_numpy()]
 
 
+def has_text(cells: pa.Array) -> np.ndarray:
+    """Tell which cells are not empty, from where each starts. This is several times faster than Arrow."""
+    starts = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
+    return starts[1:] > starts[:-1]
+
+
 def _empty_as_null(cells: pa.Array) -> pa.Array:
-    is_filled = pc.binary_length(cells).cast(pa.bool_()).fill_null(False)
-    return cells if is_filled.false_count == 0 else pc.if_else(is_filled, cells, None)
+    _, starts, text = cells.buffers()
+    validity = pa.py_buffer(np.packbits(has_text(cells), bitorder="little"))
+    return pa.Array.from_buffers(cells.type, len(cells), [validity, starts.slice(4 * cells.offset), text])
 
 
 def _swap_marks(cells: pa.Array) -> pa.Array:
