@@ -16,7 +16,7 @@ from pyarrow import csv
 from sparsegev.errors import InputError
 from sparsegev.tables.grids import TextGrid, in_threads
 from sparsegev.tables.limits import MAX_COLUMNS, chunks, opener, require_filled
-from sparsegev.tables.numerals import NUMBER
+from sparsegev.tables.numerals import NUMBER, split_off_decimals
 
 BLOCK = 1 << 19  # Characters cut at a time, so that the work stays in the cache.
 NARROW = 200  # Arrow spends microseconds on each column of a block, which outweighs the cells in wider files.
@@ -36,7 +36,7 @@ def read_grid(path: Path) -> TextGrid:
             raise InputError(f"{path} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Transpose it.")
         grid = TextGrid([], width, separator.decode())
 
-        def cut(block: bytes, lines: range) -> tuple[pa.Array, dict[int, int]]:
+        def cut(block: bytes, lines: range) -> tuple[pa.Array, np.ndarray | None, dict[int, int]]:
             cells, misfits = _cells(_unpadded(block, separator) if is_padded else block, separator, width)
             grid.has_quotes |= b'"' in block
             if len(cells) < len(lines) * width:  # Some line ends are in quotes, which Arrow lets stray.
@@ -44,11 +44,15 @@ def read_grid(path: Path) -> TextGrid:
                 if len(cells) < len(rows) * width:
                     line = next(i for i, row in zip(lines, rows, strict=False) if b'"' in row)
                     raise InputError(f"{path}, near line {line}: a quote is out of place.")
-            return cells, misfits
+            if width <= NARROW or lines[0] == 1:  # A header of numbers keeps its spelling.
+                return cells, None, misfits
+            return *split_off_decimals(cells), misfits
 
         stream.seek(0)
         n_rows = 0
-        for cells, misfits in in_threads(cut, _blocks(stream, path, width)):
+        for cells, decimals, misfits in in_threads(cut, _blocks(stream, path, width)):
+            if decimals is not None:
+                grid.decimals[len(grid.blocks)] = decimals
             grid.blocks.append(cells)
             grid.misfits |= {n_rows + i: length for i, length in misfits.items()}
             n_rows += len(cells) // width

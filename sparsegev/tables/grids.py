@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sparsegev.tables.numerals import has_text, matches, to_numbers
+from sparsegev.tables.numerals import lengths, matches, to_numbers
 from sparsegev.tables.source import Mark
 
 
@@ -28,7 +28,7 @@ class TextGrid:
     """Delimited text or a sheet, in blocks of rows.
 
     A block is one array that holds its columns end to end, so a wide file takes no more calls than a tall one.
-    A bare ``NA`` is null.
+    A bare ``NA`` is null. So is a long decimal of a wide file, whose value is in `decimals` to save memory.
     """
 
     blocks: list[pa.Array]
@@ -36,6 +36,7 @@ class TextGrid:
     separator: str = ""  # Empty for a sheet.
     has_quotes: bool = False
     misfits: dict[int, int] = field(default_factory=dict)  # The true length of each row that was fitted.
+    decimals: dict[int, np.ndarray] = field(default_factory=dict)  # By block. NaN where a cell is short.
     mark: Mark = "."
     missing: Sequence[str] = ()
 
@@ -46,14 +47,20 @@ class TextGrid:
 
     def filled(self) -> np.ndarray:
         """Tell which cells are not empty."""
-        parts = (has_text(block) | np.asarray(block.is_null()) for block in self.blocks)
+        parts = ((lengths(block) > 0) | np.asarray(block.is_null()) for block in self.blocks)
         return np.hstack([part.reshape(self.width, -1) for part in parts]).T
 
     def text(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
         """Return the cells of one row or of one column. Rows must ascend, here and in `numbers`."""
-        parts = [self._take(block, own, columns) for block, own, _ in self._by_block(rows)]
+        parts = [self.blocks[0][:0]]
+        for k, own, _ in self._by_block(rows):
+            places = self._places(k, own, columns)
+            parts.append(self._cells(k, places))
+            if k in self.decimals:
+                spelt = pa.array(self.decimals[k][places], from_pandas=True).cast(pa.string())
+                parts[-1] = parts[-1].fill_null(spelt)
         # Programs that quote text write NA bare only for a missing value. In other files it may be a label.
-        return pa.concat_arrays([self.blocks[0][:0], *parts]).fill_null("" if self.has_quotes else "NA")
+        return pa.concat_arrays(parts).fill_null("" if self.has_quotes else "NA")
 
     def numbers(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Convert cells as `to_numbers` does."""
@@ -64,27 +71,32 @@ class TextGrid:
         is_text = matches(first, r"\pL.*") & ~matches(first, "NA")
         kinds = [_as_slice(np.flatnonzero(kind)) for kind in (is_text, ~is_text) if kind.any()]
 
-        def convert(block: pa.Array, own: np.ndarray, place: slice) -> None:
+        def convert(k: int, own: np.ndarray, place: slice) -> None:
             for kind in kinds:
-                flat = to_numbers(self._take(block, own, columns[kind]), self.mark, self.missing)
+                places = self._places(k, own, columns[kind])
+                flat = to_numbers(self._cells(k, places), self.mark, self.missing)
+                flat = np.fmax(flat, self.decimals[k][places]) if k in self.decimals else flat
                 values[place, kind] = flat.reshape(-1, len(own)).T
 
         list(in_threads(convert, self._by_block(rows)))
         return values
 
-    def _by_block(self, rows: np.ndarray) -> Iterator[tuple[pa.Array, np.ndarray, slice]]:
+    def _by_block(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray, slice]]:
         """Yield each block that has some of these rows, their places in it, and their places in `rows`."""
         starts = np.cumsum([0, *map(len, self.blocks)]) // self.width
         edges = np.searchsorted(rows, starts)
         for k in np.flatnonzero(np.diff(edges)):
             place = slice(edges[k], edges[k + 1])
-            yield self.blocks[k], rows[place] - starts[k], place
+            yield int(k), rows[place] - starts[k], place
 
-    def _take(self, block: pa.Array, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
-        height = len(block) // self.width
+    def _places(self, k: int, rows: np.ndarray, columns: np.ndarray) -> Any:
+        height = len(self.blocks[k]) // self.width
         if len(rows) == height and isinstance(run := _as_slice(columns), slice):
-            return block[run.start * height : run.stop * height]
-        return block.take((columns[:, None] * height + rows).ravel())
+            return slice(run.start * height, run.stop * height)
+        return (columns[:, None] * height + rows).ravel()
+
+    def _cells(self, k: int, places: Any) -> pa.Array:
+        return self.blocks[k][places] if isinstance(places, slice) else self.blocks[k].take(places)
 
 
 def _as_slice(places: np.ndarray) -> Any:

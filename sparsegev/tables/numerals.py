@@ -20,6 +20,7 @@ FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?")
 LEADING_ZERO = re.compile(r"0\d+")
 # A number with a unit, a currency or a bound: neither a label nor an id, and not ours to interpret.
 QUANTITY = re.compile(r"[-+(<>~$€£¥\s']*\d[\d.,'\s]*(\s[^\d\s]{1,5}|[%$€£)-])?|[-+]?\d+[.,]\d+\D{1,5}")
+_LONG = 12  # Characters. A float takes 8 bytes, and a few more are not worth the time.
 _MINUS = "\N{MINUS SIGN}"
 
 
@@ -40,7 +41,7 @@ def matches(cells: pa.Array, pattern: str) -> np.ndarray:
 
 def to_numbers(cells: pa.Array, mark: Mark = ".", missing: Sequence[str] = ()) -> np.ndarray:
     """Convert text to floats: NaN where a cell is missing, infinity where it is a word, and 1 for TRUE."""
-    cells = _empty_as_null(cells)
+    cells = _only(cells, lengths(cells) > 0)
     if mark == ",":  # Codes for missing values must not have their points swapped.
         cells = _swap_marks(pc.if_else(pc.is_in(cells, pa.array([".", *missing])), None, cells))
     with suppress(pa.ArrowInvalid):
@@ -58,15 +59,27 @@ def to_numbers(cells: pa.Array, mark: Mark = ".", missing: Sequence[str] = ()) -
     return values[coded.indices.to_numpy()]
 
 
-def has_text(cells: pa.Array) -> np.ndarray:
-    """Tell which cells are not empty, from where each starts. This is several times faster than Arrow."""
-    starts = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
-    return starts[1:] > starts[:-1]
+def split_off_decimals(cells: pa.Array) -> tuple[pa.Array, np.ndarray | None]:
+    """Convert the decimals that are longer as text than as floats, if most cells are, and make their cells null."""
+    is_long = lengths(cells) > _LONG
+    if 2 * is_long.sum() > len(cells):
+        with suppress(pa.ArrowInvalid):
+            is_long &= np.asarray(pc.less(cells, "A").fill_null(False))  # Words sort after digits and signs.
+            values = _only(cells, is_long).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            is_decimal = is_long & (values != values.round())  # Long whole numbers may be ids.
+            return pa.concat_arrays([cells.take(pa.array(np.arange(len(cells)), mask=is_decimal))]), values
+    return cells, None
 
 
-def _empty_as_null(cells: pa.Array) -> pa.Array:
+def lengths(cells: pa.Array) -> np.ndarray:
+    """Count the bytes of each cell, from where each starts. This is several times faster than Arrow's function."""
+    return np.diff(np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset))
+
+
+def _only(cells: pa.Array, is_kept: np.ndarray) -> pa.Array:
+    """Make the other cells null, with no copy of the text."""
     _, starts, text = cells.buffers()
-    validity = pa.py_buffer(np.packbits(has_text(cells), bitorder="little"))
+    validity = pa.py_buffer(np.packbits(is_kept, bitorder="little"))
     return pa.Array.from_buffers(cells.type, len(cells), [validity, starts.slice(4 * cells.offset), text])
 
 

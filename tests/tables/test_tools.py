@@ -288,3 +288,15 @@ def test_blocks_of_any_size_give_what_pandas_reads(save, monkeypatch, narrow):
     data = read_dataset(Source(save(frame.to_csv()), "y"), raw=True)
     np.testing.assert_array_equal(data.X, frame[GENES])
     assert data.y.tolist() == frame["y"].tolist()
+
+
+def test_long_decimals_of_a_wide_file(save, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 5000)
+    frame = pd.DataFrame(np.random.default_rng(2).normal(size=(12, 250))).add_prefix("g")
+    frame.iloc[5, 7], frame.iloc[6, 8] = np.nan, 3
+    ids = [f"{10**17 + i:020}" for i in range(12)]
+    path = save(frame.assign(id=ids, y=Y).to_csv(index=False, na_rep="NA"))
+    data = read_dataset(Source(path, "y"), raw=True)
+    np.testing.assert_array_equal(data.X, frame)
+    assert (data.ids.tolist(), data.y.tolist()) == (ids, Y)
+    assert read_dataset(Source(path, "g3"), raw=True).y.tolist() == frame["g3"].tolist()
