@@ -64,8 +64,10 @@ class PenalizedLikelihood(NestedCriterion):
 
     def has_turned(self, losses: list[float]) -> bool:
         best = losses.index(min(losses))
-        # A noise variable loses about 5 against its price, so this is two of them, or more that come close.
-        return len(losses) - 1 - best >= 2 and losses[-1] - losses[best] > 8
+        # A noise variable loses about 5 against its price. Where a new direction needs two variables before it
+        # gains anything, as in PCA and CCA, the path must go one further.
+        patience, excess = (2, 8) if self.design.problem.samples is not None else (3, 20)
+        return len(losses) - 1 - best >= patience and losses[-1] - losses[best] > excess
 
 
 class HeldOutError(NestedCriterion):

@@ -15,10 +15,8 @@ from sparsegev_solvers.splicing.subset import Subset
 from sparsegev_solvers.splicing.sweep import Sweep
 from sparsegev_solvers.splicing.wilks import Wilks
 
-POOL = 20  # candidates in the pool of a path, beyond twice the active units
-THOROUGH_POOL = 64  # the same with s given
-TALL_POOL = 12  # with very many samples, a full pool's covariances cost more than scouting all the variables
-TALL = 500  # samples for each variable
+POOL = 32  # candidates in the pool, beyond twice the active units; twice as many in a thorough search
+THIN_POOL = 14  # along a path with a thin M, where scouting gives exact gains
 RETRIES = 60
 RETURNS = 16  # retries in a row that end at the best subset, after which it stands
 CHEAP_SCOUTING = 2**20  # elements of X, up to which retries also renew the pool
@@ -43,8 +41,7 @@ class Search:
         )
         self.forced = frozenset(problem.forced_units.tolist())
         self.records: dict[int, tuple[float, frozenset[int]]] = {}
-        is_tall = problem.samples is not None and problem.samples.n >= TALL * problem.p and problem.p > SMALL
-        self.exhausted, self.gain, self.spare = False, 0.0, TALL_POOL if is_tall else POOL
+        self.exhausted, self.gain, self.spare = False, 0.0, THIN_POOL if thin else POOL
 
     def solution(self, units: frozenset[int]) -> Solution:
         return Solution.in_span(self.problem, self.problem.variables_of(units), None)
@@ -64,7 +61,7 @@ class Search:
 
     def optimise(self, s: int) -> frozenset[int]:
         """The best subset of at most s units that a thorough search finds."""
-        problem, starts, self.spare = self.problem, [], THOROUGH_POOL
+        problem, starts, self.spare = self.problem, [], 2 * POOL
         if isinstance(problem.Sigma, Identity) and problem.groups is None and not self.forced:
             starts.append(power_start(problem, s))
             if problem.d == 1 and problem.p > SMALL and isinstance(problem.M, Covariance):
