@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from common import abess_fit, data_file, real_data, seconds, show
+from common import data_file, real_data, seconds, show
 from sklearn.metrics import r2_score
 from sklearn.model_selection import RepeatedKFold
 
@@ -111,22 +111,6 @@ def cost():
     show("The polish alone as n grows, model (b), p=20", rows)
 
 
-def speed():
-    rows = []
-    for n, p in [(1000, 600), (1000, 4000), (8000, 900)]:
-        ratios = []
-        for scenario, rho in MODELS:
-            ((_, data),) = draws(scenario, 1, n=n, p=p, rho=rho)
-            ours, theirs = seconds(
-                partial(SparseSIR().fit, data.X, data.y), abess_fit(data.X, data.y), budget=0.6
-            )
-            ratios.append(theirs / ours)
-        rows.append(
-            {"n": n, "p": p, "speed-up": np.exp(np.log(ratios).mean()), "least of 8 models": min(ratios)}
-        )
-    show("The whole default fit beside abess", rows)
-
-
 def real():
     index, rows = pd.read_csv(data_file("index").with_suffix("")), []
     for name in index.name[index.task == "number"]:
@@ -150,6 +134,6 @@ def real():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", NoSignalWarning)
-    for section in (recovery, hard, coverage, cost, speed, real):
+    for section in (recovery, hard, coverage, cost, real):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             section()

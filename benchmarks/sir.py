@@ -1,4 +1,4 @@
-"""The default fit: its speed beside abess, what it recovers, how well it searches, and how it predicts."""
+"""The default fit: its speed beside abess, what it recovers from few samples, and how well it searches."""
 
 import sys
 import time
@@ -8,10 +8,6 @@ from itertools import combinations, product
 
 import numpy as np
 from common import abess_fit, real_data, seconds, show
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, cross_validate
-from sklearn.pipeline import make_pipeline
 
 from sparsegev import NoSignalWarning, Problem, SparseSIR, simulate, solve
 
@@ -26,40 +22,25 @@ def speed():
         for seed, (model, rho) in enumerate(product("abcd", (0.0, 0.5))):
             data = simulate(f"tang_{model}", n=n, p=p, rho=rho, seed=SEED + seed)
             X, y = np.ascontiguousarray(data.X), data.y
-            fits = (partial(SparseSIR(d).fit, X, y) for d in ("auto", data.basis.shape[1]))
-            peer = abess_fit(X, y)
-            times.append([seconds(fit, peer, budget=0.6) for fit in fits])
-        for d, (ours, theirs) in zip(
-            ("automatic", "given"), 1000 * np.transpose(times, (1, 2, 0)), strict=True
-        ):
-            rows.append(
-                {"n": n, "p": p, "d": d, "ms": ours.mean(), "abess ms": theirs.mean()}
-                | {"speed-up": theirs.mean() / ours.mean(), "least of 8 models": min(theirs / ours)}
-            )
-    show("A whole fit, with s automatic", rows)
+            fits = [partial(SparseSIR(polish=polish).fit, X, y) for polish in (False, "auto")]
+            times.append(seconds(*fits, abess_fit(X, y), repeats=15, budget=1.0))
+        *ours, theirs = 1000 * np.transpose(times)
+        for name, own in zip(("polish=False", "default"), ours, strict=True):
+            means = (np.exp(np.log(values).mean()) for values in (own, theirs, theirs / own))
+            row = dict(zip(("ms", "abess ms", "speed-up"), means, strict=True))
+            rows.append({"n": n, "p": p, "fit": name} | row | {"least of 8 models": min(theirs / own)})
+    show("A whole fit, with s and d automatic: geometric means", rows)
 
 
-def recovery(replicates=200):
+def small_samples(replicates=200):
     rows = []
-    for model, rho in product("abcd", (0.0, 0.5)):
-        results = []
-        for seed in range(SEED, SEED + replicates):
-            data = simulate(f"tang_{model}", n=1000, rho=rho, seed=seed)
-            d = data.basis.shape[1]
-            sir = SparseSIR(d).fit(data.X, data.y)
-            found, true = np.linalg.qr(sir.components_.T)[0], np.linalg.qr(data.basis)[0]
-            distance = np.sqrt(2 * d - 2 * np.sum((found.T @ true) ** 2))
-            larger = simulate(f"tang_{model}", n=1500, rho=rho, seed=seed)
-            right_d = SparseSIR().fit(larger.X, larger.y).n_components_ == d
-            results.append((np.array_equal(sir.get_support(indices=True), data.support), distance, right_d))
-        means = zip(
-            ("exact support", "projection distance", "d right, n=1500"), np.mean(results, axis=0), strict=True
-        )
-        rows.append({"model": model, "rho": str(rho), **dict(means)})
-    rows.append(
-        {"model": "mean", "rho": ""} | {key: np.mean([row[key] for row in rows]) for key in list(rows[0])[2:]}
-    )
-    show(f"Recovery at n=1000, p=600, d given: {replicates} runs each", rows)
+    for d in ("auto", 2):
+        draws = (simulate("tang_b", n=200, rho=0.5, seed=SEED + k) for k in range(replicates))
+        exact = [
+            np.array_equal(SparseSIR(d).fit(data.X, data.y).fit_.support, data.support) for data in draws
+        ]
+        rows.append({"d": d, "exact support": np.mean(exact)})
+    show(f"Model (b) at n=200, p=600, rho=0.5: {replicates} runs", rows)
 
 
 def enumerated(M, S, d, s):
@@ -135,26 +116,7 @@ def no_signal(replicates=100):
     show(f"No signal: {replicates} runs each", rows)
 
 
-def prediction():
-    rows = []
-    for name in ("lymphoma", "colon", "riboflavin", "gasoline"):
-        X, y = real_data(name)
-        classes = y.dtype == object
-        folds = (RepeatedStratifiedKFold if classes else RepeatedKFold)(
-            n_splits=5, n_repeats=10, random_state=SEED
-        )
-        model = make_pipeline(SparseSIR(), LinearDiscriminantAnalysis() if classes else LinearRegression())
-        result = cross_validate(model, X, y, cv=folds, return_estimator=True)
-        size = np.mean([fitted[0].get_support().sum() for fitted in result["estimator"]])
-        rows.append(
-            {
-                "data": name,
-                "score": result["test_score"].mean(),
-                "variables": size,
-                "s a fit": result["fit_time"].mean(),
-            }
-        )
-    show("Held-out accuracy or R^2, 10 x 5 folds", rows)
+def lymphoma():
     start = time.perf_counter()
     objective = SparseSIR(2, 10, screen=100, shrinkage=0).fit(*real_data("lymphoma")).objective_
     show(
@@ -165,6 +127,6 @@ def prediction():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", NoSignalWarning)
-    parts = [speed, recovery, search, no_signal, prediction]
+    parts = [speed, small_samples, search, no_signal, lymphoma]
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         part()

@@ -1,7 +1,6 @@
 """Turn what users pass into checked arrays and operators."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ ROUNDING = 1e-5  # what saving a matrix with six significant digits can do to it
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None, why: str = "") -> None:
     """Raise an error that states the allowed range, unless `value` is a whole number in it."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
     if not whole or value < low or (high is not None and value > high):
         allowed = f"of at least {low}" if high is None else f"from {low} to {high}"
         raise InputError(

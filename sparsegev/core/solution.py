@@ -82,9 +82,9 @@ class Solution:
         else:
             values, vectors = eigh(_quadratic(M, support, T))
         B = T @ vectors[:, : problem.d]
-        size = B * B * Sigma.diagonal()[support, None]
-        first_largest = (size >= (1 - 1e-9) * size.max(axis=0)).argmax(axis=0)
-        B *= np.sign(B[first_largest].diagonal())
+        size = np.square(B.T) * Sigma.diagonal()[support]
+        first_largest = ((1 - 1e-9) * np.maximum.reduce(size, axis=1) <= size.T).argmax(axis=0)
+        B *= np.sign(B.take(first_largest, axis=0).diagonal())
         return cls(problem.p, support, B, values[: problem.d], **extra)
 
     def leading(self, d: int) -> "Solution":

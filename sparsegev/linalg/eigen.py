@@ -39,7 +39,7 @@ def whitener(S: Array) -> Array:
     """T with T'ST = I and as many columns as the rank of S, whatever the units of S."""
     variance = S.diagonal()
     L, failed = lapack.dpotrf(S, lower=1)
-    if len(S) and not failed and (L.diagonal() ** 2 > COLLINEAR * variance).all():
+    if len(S) and not failed and min((L.diagonal() ** 2 / variance).tolist()) > COLLINEAR:
         inverse, failed = lapack.dtrtri(L, lower=1)
         if not failed:
             return inverse.T

@@ -151,7 +151,7 @@ class Covariance(Operator):
 
     def block(self, index: Indices) -> Array:
         place = self._place[index]
-        if place.min(initial=0) >= 0:
+        if -1 not in place.tolist():
             return self._block.take(place, axis=0).take(place, axis=1)
         block = self._gram(index)
         if 2 * len(index) >= len(self._block):

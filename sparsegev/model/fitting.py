@@ -50,7 +50,7 @@ def fit_model(data: Data, settings: Settings | None = None, *, strict: bool = Tr
 
 def _fit(design: Method, solver: Solver, strict: bool, cells: GrossCells | None) -> Fit:
     solution, tuning = tune(design, solver, *_given_sizes(design, strict))
-    polished, held_out = polish(design, solution, tuning), tuning.held_out
+    polished, held_out = polish(design, solver, solution, tuning), tuning.held_out
     if polished:
         solution, held_out = polished.solution, None
     data, columns, Z, support = design.data, design.columns, design.columns.Z, solution.support

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sparsegev.core.solution import Solution
-from sparsegev.core.solving import default_solver, make_solver
+from sparsegev.core.solver import Solver
+from sparsegev.core.solving import default_solver
 from sparsegev.errors import InputError
 from sparsegev.methods.base import Method
 from sparsegev.polish.forward import Forward, fit_forward, nearness
@@ -39,7 +40,7 @@ def room(design: Method, samples: tuple[int, int]) -> int:
     return min(int(design.columns.effective_n - samples[0]) // samples[1], MAX_LOADINGS)
 
 
-def is_wanted(design: Method, solution: Solution) -> bool:
+def is_wanted(design: Method, solver: Solver, solution: Solution) -> bool:
     """Whether to search at all."""
     settings, response = design.settings, design.response
     is_number = response is not None and response.kind == "numbers"
@@ -53,7 +54,7 @@ def is_wanted(design: Method, solution: Solution) -> bool:
     # Whatever the user chose in place of the default keeps its meaning.
     if not (settings.sparsity == settings.tuning == "auto" and settings.shrinkage in ("auto", 0)):
         return False
-    if make_solver(settings.solver, settings.solver_options) != default_solver():
+    if solver != default_solver():
         return False
     return solution.loadings.size <= room(design, SAMPLES_TO_KEEP)
 

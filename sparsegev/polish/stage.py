@@ -3,6 +3,7 @@
 import numpy as np
 
 from sparsegev.core.solution import Solution
+from sparsegev.core.solver import Solver
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.eigen import eigh, whitener
 from sparsegev.methods.base import Method
@@ -23,9 +24,9 @@ from sparsegev.polish.wald import Units
 from sparsegev.tuning.curves import Tuning
 
 
-def polish(design: Method, solution: Solution, tuning: Tuning) -> Polish | None:
+def polish(design: Method, solver: Solver, solution: Solution, tuning: Tuning) -> Polish | None:
     """Polish a solver's answer if the settings ask for it. None means that the answer stands as it is."""
-    if not is_wanted(design, solution):
+    if not is_wanted(design, solver, solution):
         return None
     try:
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):

@@ -4,6 +4,8 @@ Under the trace, a variable that sharpens a strong direction gains less than noi
 The likelihood weighs each direction by 1 / (1 - lambda), so one path serves every d.
 """
 
+from math import log
+
 import numpy as np
 
 from sparsegev import Array, whitener
@@ -15,8 +17,10 @@ ONE = 1 + 1e-8  # keeps I - K invertible when classes are separated perfectly
 class Wilks(Sweep):
     @staticmethod
     def _summary(K: Array, d: int) -> tuple[float, Array, Array]:
-        T = whitener(ONE * np.eye(len(K)) - K)
-        return 2 * float(np.log(np.abs(T.diagonal()) + 1e-300).sum()), K.diagonal(), T
+        unexplained = -K
+        unexplained.flat[:: len(K) + 1] += ONE
+        T = whitener(unexplained)
+        return 2 * sum(log(abs(entry) + 1e-300) for entry in T.diagonal().tolist()), K.diagonal(), T
 
     @staticmethod
     def _bounds(energy: Array, values: Array, d: int) -> tuple[Array, Array]:
