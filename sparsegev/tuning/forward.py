@@ -116,7 +116,7 @@ class Forward:
         q = (z - (overlap @ self.Q[:, :, :s])[:, :, 0]) / length[..., None]
         g = (self.residuals @ weighted).mT / length[..., None, None]
 
-        h = ((q * train).reshape(-1, q.shape[2]) @ self.regression.Z).reshape(gains.shape)
+        h = ((q * train).reshape(-1, q.shape[2]) @ self._ZT.T).reshape(gains.shape)
         self.U -= g.mT * h[:, :, None]
         h *= h
         self.pivots -= h

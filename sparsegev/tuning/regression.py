@@ -8,7 +8,7 @@ from sparsegev.linalg.standardized import Standardized
 from sparsegev.tuning.folds import Split
 from sparsegev.tuning.forward import Regression
 
-CELLS, LEAST_CANDIDATES = 2**21, 1000  # a fold keeps this many entries of Z, and at least this many columns
+CELLS, LEAST_CANDIDATES = 2**20, 1000  # a fold keeps this many entries of Z, and at least this many columns
 
 
 def dense_regression(
@@ -26,7 +26,7 @@ def dense_regression(
     if len(Y) > 2 * len(folds) * (len(candidates) + others.shape[1]):
         values, others, roles = _compressed(Z, candidates, others, roles)
     else:
-        values = np.ascontiguousarray(Z.take(candidates))
+        values = Z.take(candidates)
     weights = roles[: len(folds)] / train.sum(axis=1, keepdims=True)
     targets, fixed = np.hsplit(others, [Y.shape[1]])
     regression = Regression(
@@ -71,7 +71,7 @@ def _compressed(
             grams[k] += part.T @ part
     roots = [_root(gram) for gram in grams]
     values, others = np.hsplit(np.vstack(roots), [len(candidates)])
-    return np.ascontiguousarray(values), others, roles[:, np.repeat(first, [len(root) for root in roots])]
+    return values, others, roles[:, np.repeat(first, [len(root) for root in roots])]
 
 
 def _root(gram: Array) -> Array:
