@@ -16,6 +16,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import RepeatedKFold
 
 from sparsegev import Data, NoSignalWarning, Settings, SparseSIR, fit_model, simulate
+from sparsegev.core.solving import default_solver
 from sparsegev.methods import pose
 from sparsegev.model.predictors import fit_predictor, input_bounds, predictor_inputs
 from sparsegev.polish import polish
@@ -87,7 +88,7 @@ def polish_alone(data):
     """A call of the polish by itself, with Sigma's columns as the solver leaves them."""
     design, fit = pose(data, Settings()), fit_model(data, polish=False)
     design.problem.Sigma.columns(fit.solution.support)
-    return partial(polish, design, fit.solution, fit.tuning)
+    return partial(polish, design, default_solver(), fit.solution, fit.tuning)
 
 
 def cost():

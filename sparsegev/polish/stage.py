@@ -4,6 +4,7 @@ import numpy as np
 
 from sparsegev.core.solution import Solution
 from sparsegev.core.solver import Solver
+from sparsegev.errors import SolverError
 from sparsegev.linalg.arrays import Array, Indices
 from sparsegev.linalg.eigen import eigh, whitener
 from sparsegev.methods.base import Method
@@ -31,7 +32,7 @@ def polish(design: Method, solver: Solver, solution: Solution, tuning: Tuning) -
     try:
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
             return _polish(design, solution, tuning)
-    except (np.linalg.LinAlgError, FloatingPointError):
+    except (np.linalg.LinAlgError, FloatingPointError, SolverError, MemoryError):
         return None
 
 

@@ -105,11 +105,12 @@ def test_a_polish_that_does_not_converge_leaves_the_answer_whole(square, monkeyp
     assert_unpolished(square, polish=True)
 
 
-def test_a_polish_that_fails_leaves_the_answer_whole(square, monkeypatch):
-    def singular(*arguments):
-        raise np.linalg.LinAlgError
+@pytest.mark.parametrize("error", [np.linalg.LinAlgError, MemoryError])
+def test_a_polish_that_fails_leaves_the_answer_whole(square, monkeypatch, error):
+    def fail(*arguments):
+        raise error
 
-    monkeypatch.setattr(search, "find_candidates", singular)
+    monkeypatch.setattr(search, "find_candidates", fail)
     assert_unpolished(square, polish=True)
 
 
