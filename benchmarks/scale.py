@@ -199,6 +199,7 @@ def start_up():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", NoSignalWarning)
-    parts = [large, cluster, adjusted, single_cell, threads, screening, start_up]
+    # The cluster goes first, as its workers would inherit the peak memory of anything before it.
+    parts = [cluster, large, adjusted, single_cell, threads, screening, start_up]
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         part()
