@@ -5,5 +5,5 @@ Names are imported at first use, so that the command line starts at once and onl
 
 from lazy_loader import attach_stub
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -45,7 +45,7 @@ class Scenario:
     Attributes
     ----------
     method : str
-        The front end that a study uses unless told otherwise.
+        The method that a study uses unless told otherwise.
     version : str
         Raise it when the draws change: studies then run them again.
     """

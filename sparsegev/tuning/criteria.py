@@ -71,7 +71,7 @@ class PenalizedLikelihood(NestedCriterion):
 
 
 class HeldOutError(NestedCriterion):
-    """The front end's own held-out loss: for SIR, the squared error in predicting the functions of y."""
+    """The method's own held-out loss: for SIR, the squared error in predicting the functions of y."""
 
     def __init__(self, design: Method, data: Data) -> None:
         super().__init__(design, data)
