@@ -13,7 +13,7 @@ from sparsegev.core.problem import Problem, Samples
 from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.dcor import marginal_distance_correlations
-from sparsegev.linalg.eigen import whitener
+from sparsegev.linalg.eigen import COLLINEAR, whitener
 from sparsegev.linalg.operators import Covariance, LowRank
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
@@ -84,6 +84,10 @@ class BasisMethod(Method):
             return np.sum(Z.covariance_with(Z.factors[:, None] * self.response(self.data.y)) ** 2, axis=1)
         y = self.response.as_vector(self.data.y)
         return marginal_distance_correlations(Z, y, categorical=self.response.categorical)
+
+    @property
+    def max_d(self) -> int:
+        return max(int(np.linalg.matrix_rank(self.columns.covariances, rtol=COLLINEAR)), 1)
 
     def default_tuning(self) -> str:
         return "cv" if self.settings.sparsity != "auto" and self.has_few_samples else "criterion"

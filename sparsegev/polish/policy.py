@@ -56,7 +56,8 @@ def is_wanted(design: Method, solver: Solver, solution: Solution) -> bool:
         return False
     if solver != default_solver():
         return False
-    return solution.loadings.size <= room(design, SAMPLES_TO_KEEP)
+    # A start that had to be cut down could not be compared with the result.
+    return solution.loadings.size <= min(room(design, SAMPLES_TO_KEEP), room(design, SAMPLES_TO_FIT))
 
 
 def is_better(search: Search, fit: Forward, start: Forward, solution: Solution, tuning: Tuning) -> bool:

@@ -137,3 +137,10 @@ def test_exact_keeps_its_proof_when_samples_are_few():
     data = simulate("tang_c", n=40, p=30)
     solution = fit_model(Data.of(data.X, data.y), solver="exact", sparsity=3).solution
     assert solution.upper_bound == pytest.approx(solution.objective)
+
+
+def test_d_above_the_rank_of_x_is_refused():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((20, 2)) @ rng.standard_normal((2, 200))
+    with pytest.raises(InputError, match="from 1 to 2"):
+        fit_model(Data.of(X, X[:, 0]), n_components=3)

@@ -1,12 +1,17 @@
 """When the polish runs, and what it leaves as the user set it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
-from sparsegev import Data, InputError, fit_model, simulate
+from sparsegev import Data, InputError, Settings, Solution, fit_model, simulate
+from sparsegev.core.solving import default_solver
+from sparsegev.methods import pose
 from sparsegev.polish import search
+from sparsegev.polish.policy import is_wanted
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +131,11 @@ def test_a_polish_that_predicts_y_worse_is_refused(real_data):
     table = pd.read_csv(real_data("meatspec"))
     train, _ = next(KFold(5, shuffle=True, random_state=0).split(table))
     assert_unpolished(Data.of(table.drop(columns="y").iloc[train], table["y"].iloc[train]))
+
+
+def test_auto_leaves_an_answer_that_it_would_have_to_cut_down():
+    rng = np.random.default_rng(0)
+    data = Data.of(rng.standard_normal((1000, 300)), rng.standard_normal(1000))
+    design = pose(data, Settings(n_components=1))
+    wide = Solution.on_support(replace(design.problem, d=1), range(200))
+    assert not is_wanted(design, default_solver(), wide)
