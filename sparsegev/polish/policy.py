@@ -31,8 +31,8 @@ MOST, STRONG = 0.75, 4.0
 Where many variables matter a little, as in most real data, it keeps fewer, or they pay less, and it predicts worse.
 """
 
-WORSE = 1.15
-"""A smaller model is refused if it significantly raises the squared error of y by this factor."""
+WORSE, WORSE_ERRORS = 1.15, 1.5
+"""A smaller model is refused if it raises the squared error of y by this factor, and by this many standard errors."""
 
 
 def room(design: Method, samples: tuple[int, int]) -> int:
@@ -92,5 +92,5 @@ def _predicts_y_worse(fit: Forward, start: Forward, solution: Solution) -> bool:
         smoother = Smoother(Basis(scores, outcome.linear), weights, 0.1)
         errors.append(((y - smoother.fit(y)) / (1 - smoother.freedom / outcome.n)) ** 2)
     loss = errors[1] - errors[0]
-    is_significant = weights @ loss > 2 * np.sqrt(weights @ loss**2)
+    is_significant = weights @ loss > WORSE_ERRORS * np.sqrt(weights @ loss**2)
     return bool(is_significant and weights @ errors[1] > WORSE * (weights @ errors[0]))

@@ -27,7 +27,7 @@ def is_clear(design: Method, solution: Solution) -> bool:
     gains = degrees * np.log1p(np.vecdot(coefficients, coefficients) / np.maximum(np.vecdot(T, T), COLLINEAR))
     gains = np.delete(gains, support.searchsorted(problem.always_include)).tolist()
     cost = float(price(design, solution.d))
-    if gains and median(gains) < cost * (constants.CLEAR + constants.CAUTION * cost / n):
+    if gains and median(gains) < cost * (constants.CLEAR + (constants.CAUTION * cost / n) ** 2):
         return False
 
     H = problem.Sigma.columns(support) @ T

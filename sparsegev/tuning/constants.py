@@ -6,7 +6,7 @@ CLEAR = 2.0
 """How many times its price the median chosen variable must gain. Where many matter a little, it is near 1.5."""
 
 CAUTION = 40.0
-"""A missed variable can hold price / n of the residual variance, and the bar rises by this many times that."""
+"""A missed variable can hold price / n of what is unexplained. The bar rises by (this x price / n) squared."""
 
 LEFTOVER_LEVEL, LEFTOVER_ERRORS = 0.01, 4.0
 """Too many other variables are significant at this level if they exceed chance by this many standard errors."""
