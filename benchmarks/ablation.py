@@ -1,6 +1,6 @@
 """What each constant of the default fit is worth: the corpus and the simulations, with one changed at a time.
 
-Arguments name the constants to try; the default is all of them, which takes about ten minutes.
+Arguments name the constants to try; the default is all of them, which takes about five minutes.
 """
 
 import sys
@@ -40,10 +40,30 @@ def simulated(n, replicates=6):
     return np.mean(results, axis=0)
 
 
+def weak_variables(replicates=3):
+    """Held-out R^2 where 100 weak variables stand behind two strong ones, or 60 lie near their price."""
+    rng, scores = np.random.default_rng(0), []
+    for slopes, _ in product((np.repeat([1, 0.1], [2, 100]), np.full(60, 0.15)), range(replicates)):
+        X = rng.standard_normal((4000, 400))
+        y = X[:, : len(slopes)] @ slopes + rng.standard_normal(4000)
+        fit = fit_model(Data.of(X[:1500], y[:1500]), polish=False)
+        scores.append(np.corrcoef(fit.transform(X[1500:])[:, 0], y[1500:])[0, 1] ** 2)
+    return np.mean(scores)
+
+
+def classes_in_line(replicates=20):
+    """The share of runs that give one direction to three classes whose means lie on a line."""
+    rng, y = np.random.default_rng(0), np.arange(60) % 3
+    draws = (rng.standard_normal((60, 200)) + np.outer(y, np.arange(200) < 6) for _ in range(replicates))
+    return np.mean([fit_model(Data.of(X, y)).solution.d == 1 for X in draws])
+
+
 def measure(change):
     (small, _), (large, folds) = simulated(200), simulated(1000)
     real = summary([held_out(entry) for entry in index().itertuples()])
-    return {"change": change} | real | {"right, n=200": small, "right, n=1000": large, "folds, n=1000": folds}
+    models = {"right, n=200": small, "right, n=1000": large, "folds, n=1000": folds}
+    others = {"R^2, weak variables": weak_variables(), "d right, classes in line": classes_in_line()}
+    return {"change": change} | real | models | others
 
 
 if __name__ == "__main__":

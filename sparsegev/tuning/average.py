@@ -74,9 +74,7 @@ def _run_paths(
         merits[running, s] = merit = -sharpness * np.log(error) - np.log(s + 1)
 
         has_stalled = merit < merits[running, s // 2]
-        done = (
-            has_stalled & (merit < merits.max() + np.log(constants.NEGLIGIBLE)) & (s >= constants.MIN_STEPS)
-        )
+        done = has_stalled & (merit < merits.max() + np.log(constants.NEGLIGIBLE))
         if s == steps - 1:
             done[:] = True
         if done.any():

@@ -21,8 +21,8 @@ SURFACE_GAIN = 0.2
 SHRINKAGES = (1e-5, 2e-3, 0.1, 2.0)
 """Spectra need the least, and gene expression the most. A finer grid predicts no better."""
 
-MIN_STEPS, MAX_STEPS = 9, 100
-"""The length of a path. Variables may only help in pairs at first, and short paths lose where many matter."""
+MAX_STEPS = 100
+"""The length of a path. Shorter ones lose where many variables matter."""
 
 SHARPNESS = 1 / 3
 """The power of the held-out likelihood that weights a model, as a multiple of n. The likelihood itself has 1/2."""

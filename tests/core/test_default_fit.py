@@ -40,13 +40,27 @@ def test_a_small_sample_needs_folds_even_for_a_strong_variable():
     assert fit_of(X, X[:, 0] + 0.5 * rng.standard_normal(50)).tuning.criterion == "average"
 
 
-def test_many_weak_variables_behind_two_strong_ones_need_folds():
+def test_an_excess_of_barely_significant_variables_needs_folds():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((800, 400))
-    y = X[:, :2].sum(axis=1) + 0.1 * X[:, 2:102].sum(axis=1) + rng.standard_normal(800)
+    y = 0.6 * X[:, :8].sum(axis=1) + 0.065 * X[:, 8:308].sum(axis=1) + 0.3 * rng.standard_normal(800)
+    assert fit_of(X, y).tuning.criterion == "average"
+
+
+def test_many_weak_variables_are_kept():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((800, 400))
+    y = 0.6 * X[:, :8].sum(axis=1) + 0.1 * X[:, 8:128].sum(axis=1) + 0.3 * rng.standard_normal(800)
+    assert len(fit_of(X, y).support) > 50
+
+
+def test_a_signal_too_spread_out_for_any_one_variable_is_still_a_signal():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((400, 150))
+    y = X.sum(axis=1) + 4 * rng.standard_normal(400)
     fit = fit_of(X, y)
-    assert fit.tuning.criterion == "average"
-    assert len(fit.support) > 30
+    assert fit.tuning.predicts
+    assert fit.signal
 
 
 def test_spectra_get_almost_no_shrinkage():

@@ -6,6 +6,7 @@ from sparsegev import Criterion, Data, InputError, Settings, SparseSIR, fit_mode
 from sparsegev.linalg import arrays
 from sparsegev.methods import pose
 from sparsegev.tuning.criteria import HeldOutError, PenalizedLikelihood
+from sparsegev.tuning.curves import Curve, choose
 from sparsegev.tuning.folds import design_folds, tuning_folds
 
 
@@ -144,3 +145,12 @@ def test_d_above_the_rank_of_x_is_refused():
     X = rng.standard_normal((20, 2)) @ rng.standard_normal((2, 200))
     with pytest.raises(InputError, match="from 1 to 2"):
         fit_model(Data.of(X, X[:, 0]), n_components=3)
+
+
+def test_a_larger_model_must_beat_a_smaller_one_by_more_than_the_folds_disagree():
+    def chosen(gains):
+        losses = np.stack([np.zeros(4), -np.array(gains)])[:, :, None]
+        curve = Curve(0.0, [1, 2], np.array([1, 2]), np.ones(2, dtype=bool), losses)
+        return choose("cv", [curve], 1, negligible=0.0, any_d=False).index
+
+    assert (chosen([1.1, -0.9, 1.1, -0.9]), chosen([0.1, 0.1, 0.1, 0.1])) == (0, 1)
