@@ -23,6 +23,7 @@ CHANGES = {
     "MAX_STEPS": [30],
     "SHARPNESS": [1 / 12, 2.0],
     "NEGLIGIBLE": [1e-300],
+    "PATIENCE": [1],
     "COPY_SHRINKAGE": [1e-3, 1.0],
     "PRICE": [0.006, 0.024],
     "DIRECTION_ERRORS": [-np.inf],

@@ -73,7 +73,7 @@ def _run_paths(
         error = np.maximum(1 - scale * products / total, LEAST_ERROR)
         merits[running, s] = merit = -sharpness * np.log(error) - np.log(s + 1)
 
-        has_stalled = merit < merits[running, s // 2]
+        has_stalled = s >= 2 * merits[running].argmax(axis=1) + constants.PATIENCE
         done = has_stalled & (merit < merits.max() + np.log(constants.NEGLIGIBLE))
         if s == steps - 1:
             done[:] = True

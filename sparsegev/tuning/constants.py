@@ -27,8 +27,11 @@ MAX_STEPS = 100
 SHARPNESS = 1 / 3
 """The power of the held-out likelihood that weights a model, as a multiple of n. The likelihood itself has 1/2."""
 
-NEGLIGIBLE = 1e-3
-"""A path stops once its models get worse and weigh less than this share of the best one."""
+NEGLIGIBLE, PATIENCE = 1e-3, 20
+"""A path stops once its models weigh less than this share of the best, this many steps past twice its best size.
+
+After a few strong variables, weak ones take some steps to show that they help.
+"""
 
 # The sparse copy of that average (`distil.py`).
 
@@ -38,7 +41,7 @@ COPY_SHRINKAGE = 0.1
 PRICE = 0.012
 """The risk that multiplying the number of variables by e must save."""
 
-DIRECTION_ERRORS = 1.5
+DIRECTION_ERRORS = 2.0
 """A later direction stays if it predicts held-out samples by this many standard errors."""
 
 SIGNAL_ERRORS = 4.0

@@ -54,6 +54,14 @@ def test_many_weak_variables_are_kept():
     assert len(fit_of(X, y).support) > 50
 
 
+def test_paths_outlast_the_dip_between_strong_and_weak_variables():
+    rng = np.random.default_rng(0)
+    for _ in range(3):
+        X = rng.standard_normal((1500, 400))
+        y = X[:, :2].sum(axis=1) + 0.1 * X[:, 2:102].sum(axis=1) + rng.standard_normal(1500)
+        assert len(fit_of(X, y).support) > 30
+
+
 def test_a_signal_too_spread_out_for_any_one_variable_is_still_a_signal():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((400, 150))
