@@ -8,6 +8,7 @@ from itertools import combinations, product
 
 import numpy as np
 from common import abess_fit, real_data, seconds, show
+from scipy.stats import gmean
 
 from sparsegev import NoSignalWarning, Problem, SparseSIR, simulate, solve
 
@@ -16,19 +17,22 @@ SIZES = [(1000, 600), (1000, 4000), (8000, 900)]
 
 
 def speed():
+    """In turns, each of our fits starts with the caches that abess left. In a row, it has its own, as in a study."""
     rows = []
-    for n, p in SIZES:
-        times = []
+    for (n, p), polish in product(SIZES, (False, "auto")):
+        in_a_row, in_turns = [], []
         for seed, (model, rho) in enumerate(product("abcd", (0.0, 0.5))):
             data = simulate(f"tang_{model}", n=n, p=p, rho=rho, seed=SEED + seed)
             X, y = np.ascontiguousarray(data.X), data.y
-            fits = [partial(SparseSIR(polish=polish).fit, X, y) for polish in (False, "auto")]
-            times.append(seconds(*fits, abess_fit(X, y), repeats=15, budget=1.0))
-        *ours, theirs = 1000 * np.transpose(times)
-        for name, own in zip(("polish=False", "default"), ours, strict=True):
-            means = (np.exp(np.log(values).mean()) for values in (own, theirs, theirs / own))
-            row = dict(zip(("ms", "abess ms", "speed-up"), means, strict=True))
-            rows.append({"n": n, "p": p, "fit": name} | row | {"least of 8 models": min(theirs / own)})
+            calls = partial(SparseSIR(polish=polish).fit, X, y), abess_fit(X, y)
+            in_a_row.append([seconds(call, budget=0.3)[0] for call in calls])
+            in_turns.append(seconds(*calls, budget=0.4, warm_up=False))
+        ours, theirs = 1000 * gmean(in_a_row)
+        rows.append(
+            {"n": n, "p": p, "polish": str(polish), "ms": ours, "abess ms": theirs, "speed-up": theirs / ours}
+            | {"least of 8 models": min(b / a for a, b in in_a_row)}
+            | {"speed-up in turns": gmean([b / a for a, b in in_turns])}
+        )
     show("A whole fit, with s and d automatic: geometric means", rows)
 
 

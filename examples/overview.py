@@ -33,10 +33,10 @@ if __name__ == "__main__":
         for solver, name in NAMES.items():
             x, y = 1000 * times[solver], 100 * recovery[solver]
             axes.scatter(x, y, s=60, color=COLORS[0] if solver == "default" else "grey", zorder=3)
-            shift = (-4, -13) if solver == "five_slices" else (8, 0)
+            shift = {"five_slices": (-4, -13), "default": (-4, 12)}.get(solver, (8, 0))
             axes.annotate(name, (x, y), xytext=shift, textcoords="offset points", va="center")
         axes.set(
-            xscale="log", xlim=(4, 2000), ylim=(-5, 106), title="Four simulated models, n = 1000, p = 600"
+            xscale="log", xlim=(4, 500), ylim=(-5, 112), title="Four simulated models, n = 1000, p = 600"
         )
         axes.set(xlabel="Milliseconds for a tuned fit", ylabel="Exactly the right variables (%)")
         axes.xaxis.set_major_formatter("{x:g}")
