@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
 from sparsegev.linalg.arrays import Array, column_parts
 from sparsegev.linalg.operators import LowRank
+from sparsegev.linalg.ranks import normal_ranks
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
 from sparsegev.model.predictors import Link
@@ -44,8 +44,7 @@ def residual_probes(y: Array, scores: Array, covariates: Array, weights: Array |
 
     They are the residual of y's normal scores, its square, and its product with each score.
     """
-    _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-    normal = ndtri((counts.cumsum() - counts / 2) / len(y))[codes]
+    normal = normal_ranks(y)
     inputs = np.hstack([scores, covariates])
     residual = normal - Link.fit(inputs, normal, weights, n_covariates=covariates.shape[1]).predict(inputs)
     return np.column_stack([residual, residual**2, residual[:, None] * scores])

@@ -5,9 +5,9 @@ The signal checks of PCA, CCA and the matrix methods rest on these. `independent
 """
 
 import numpy as np
-from scipy.special import ndtri
 
 from sparsegev.linalg.arrays import Array
+from sparsegev.linalg.ranks import normal_ranks
 
 MIN_ROWS = 4  # fewer rows than this can show no correlation
 
@@ -35,11 +35,7 @@ def independent_parts(values: Array, batches: Array | None) -> list[Array]:
 
 def normal_scores(values: Array) -> Array:
     """Each column's mid-ranks, as quantiles of the normal distribution."""
-    ranks = np.empty(values.shape[::-1])
-    for rank, column in zip(ranks, values.T, strict=True):
-        _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-        rank[:] = (counts.cumsum() - counts / 2)[codes]
-    return ndtri(ranks.T / len(values))
+    return np.reshape([normal_ranks(column) for column in values.T], values.shape[::-1]).T
 
 
 def tempered_correlations(A: Array, B: Array) -> Array:

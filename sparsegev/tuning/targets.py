@@ -6,11 +6,11 @@ y on its better scale, unless the criterion's fit shows that this would miss par
 """
 
 import numpy as np
-from scipy.special import ndtri
 
 from sparsegev.core.solution import Solution
 from sparsegev.linalg.arrays import Array
 from sparsegev.linalg.eigen import COLLINEAR, whitener
+from sparsegev.linalg.ranks import normal_ranks
 from sparsegev.linalg.standardized import Standardized
 from sparsegev.methods.base import Method
 from sparsegev.tuning import constants
@@ -33,7 +33,7 @@ def targets(design: Method, chosen: Solution, further: Solution, least: int) -> 
         return _canonical(design, chosen)
 
     y, values = response.as_vector(design.data.y), Z.take(chosen.support)
-    scales = _standardized(Z, np.column_stack([y, _normal_scores(y, Z.factors**2)]))
+    scales = _standardized(Z, np.column_stack([y, normal_ranks(y, Z.factors**2)]))
     unexplained = _unexplained(values, scales)
     target = scales[:, [unexplained.argmin()]]
     for solution in (chosen, further.leading(2)):
@@ -66,12 +66,6 @@ def _unexplained(regressors: Array, V: Array) -> Array:
     """The variance that least squares leaves in each column of V, by generalised cross-validation."""
     Q = regressors @ whitener(regressors.T @ regressors)
     return np.mean((V - Q @ (Q.T @ V)) ** 2, axis=0) / max(1 - Q.shape[1] / len(V), COLLINEAR) ** 2
-
-
-def _normal_scores(y: Array, weights: Array) -> Array:
-    codes = np.unique(y, return_inverse=True)[1]
-    shares = np.bincount(codes, weights) / weights.sum()
-    return ndtri(np.clip(shares.cumsum() - shares / 2, COLLINEAR, 1 - COLLINEAR))[codes]
 
 
 def _standardized(Z: Standardized, V: Array) -> Array:

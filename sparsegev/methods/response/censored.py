@@ -8,6 +8,7 @@ import numpy as np
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError
 from sparsegev.linalg.arrays import Array, Indices
+from sparsegev.linalg.ranks import mid_ranks
 from sparsegev.methods.response.base import Response, principal_axes, require_few
 
 
@@ -66,7 +67,7 @@ class Censored(Response):
             raise InputError(f"There is nothing to explain in y: {cause}.")
         times, deaths, at_risk = levels[seen], deaths[seen], at_risk[seen]
 
-        ranks = (deaths.cumsum() - deaths / 2) / deaths.sum()
+        ranks = mid_ranks(deaths)
         jumps = np.polynomial.legendre.legvander(2 * ranks - 1, r - 1)
         hazards = np.cumsum(jumps * (deaths / at_risk)[:, None], axis=0)
         residuals = _residuals(y, times, jumps, hazards)  # they sum to zero, so they need no centring

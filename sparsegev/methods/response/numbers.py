@@ -8,6 +8,7 @@ import numpy as np
 from sparsegev.core.settings import Settings
 from sparsegev.errors import InputError, PluginError
 from sparsegev.linalg.arrays import TILE, Array, Indices, chunks
+from sparsegev.linalg.ranks import mid_ranks
 from sparsegev.methods.response.base import Response, orthonormal, principal_axes, require_few, tabulate
 
 SAMPLES_PER_FUNCTION = 30
@@ -51,7 +52,7 @@ class Numbers(Response):
         require_few(size, basis)
         levels, codes, counts, totals = tabulate(y, weights)
         if basis == "splines":
-            functions = _splines(_mid_ranks(totals), size)
+            functions = _splines(mid_ranks(totals), size)
         elif basis == "polynomials":
             functions = _splines((levels - levels[0]) / (levels[-1] - levels[0]), size)
         else:
@@ -128,11 +129,6 @@ def as_numbers(y: Array) -> Array:
         return y.astype(np.float64, copy=False)
     except ValueError as error:
         raise InputError(f"y cannot be read as continuous: {error}") from None
-
-
-def _mid_ranks(counts: Array) -> Array:
-    """Each level's mid-rank in (0, 1), which -y turns into one minus itself."""
-    return (counts.cumsum() - counts / 2) / counts.sum()
 
 
 def _slices(levels: Array, counts: Array, size: int) -> Indices:
