@@ -39,7 +39,7 @@ from .methods.base import Method as Method
 from .methods.basis import BasisMethod as BasisMethod
 from .methods.matrix import MatrixMethod as MatrixMethod
 from .model import Model as Model
-from .model.fitting import Fit as Fit
+from .model.fit import Fit as Fit
 from .model.fitting import fit_model as fit_model
 from .report.fit import write_report as write_report
 from .scenarios import Scenario as Scenario

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparsegev.core.solving import DEFAULT_SOLVER, make_solver
+from sparsegev.core.solving import default_solver
 from sparsegev.linalg.arrays import Array, column_parts
 from sparsegev.linalg.operators import LowRank
 from sparsegev.linalg.ranks import normal_ranks
@@ -26,7 +26,7 @@ def eigenvalues(design: Method, direction: int, taken: int) -> Array:
     most = max(min(design.max_s(taken + SIZES[-1]), problem.n_units), problem.min_s)
     sizes = np.clip(max(taken, len(problem.forced_units)) + SIZES, problem.min_s, most)
     grid, place = np.unique(sizes, return_inverse=True)
-    path = make_solver(DEFAULT_SOLVER).path(problem, grid.tolist())
+    path = default_solver().path(problem, grid.tolist())
     return np.array([each.eigenvalues[-1] if each.d == direction else 0.0 for each in path])[place]
 
 

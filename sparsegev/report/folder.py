@@ -57,7 +57,7 @@ class OutputFolder:
         with staged(self.path) as stage:
             yield stage
             files = (path for path in stage.rglob("*") if path.is_file())
-            new = {path.relative_to(stage).as_posix(): _checksum(path) for path in files}
+            new = {path.relative_to(stage).as_posix(): file_checksum(path) for path in files}
             old = self._ours()
             self._refuse_foreign(new, old)
             self._record([*old.items(), *new.items()])  # Both are ours if the moves are cut short.
@@ -70,7 +70,7 @@ class OutputFolder:
         """The checksum of each file that is still as we wrote it."""
         record = self.path / RECORD
         if not os.path.lexists(record):
-            return {name: _checksum(self.path / name) for name in self.unrecorded if self._holds(name)}
+            return {name: file_checksum(self.path / name) for name in self.unrecorded if self._holds(name)}
         lines = record.read_text("utf-8", "replace").splitlines() if self._holds(RECORD) else [""]
         entries = [entry.groups() for entry in map(_ENTRY.fullmatch, lines) if entry]
         if len(entries) < len(lines):
@@ -80,7 +80,7 @@ class OutputFolder:
         return {
             name: checksum
             for checksum, name in entries
-            if self._holds(name) and _checksum(self.path / name) == checksum
+            if self._holds(name) and file_checksum(self.path / name) == checksum
         }
 
     def _holds(self, name: str) -> bool:
@@ -128,6 +128,7 @@ def _unchanged_since_release_0_1(folder: Path) -> list[str]:
     return [*unchanged, page.name] if drawn <= moved else unchanged
 
 
-def _checksum(path: Path) -> str:
+def file_checksum(path: Path) -> str:
+    """The SHA-256 of a file's contents."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

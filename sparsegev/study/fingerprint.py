@@ -5,7 +5,6 @@ are read from disk each time, as they are what a new worker will import.
 """
 
 import ast
-import hashlib
 import re
 import site
 import sys
@@ -20,6 +19,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from sparsegev.report.folder import file_checksum
 from sparsegev.study.tasks import digest
 
 SCRIPT = re.compile(r"[\w./-]+\.(py|R|r|jl|m|sh|so|dll|dylib)")
@@ -219,5 +219,4 @@ def _checksum(path: Path) -> str:
 
 @cache
 def _checksum_at(path: Path, changed: int, size: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_checksum(path)
